@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: run test lint format openapi lock
+
+run: $(VENV)/run.installed
+	$(BIN)/lossd serve $(ARGS)
+
+test: $(VENV)/dev.installed
+	$(BIN)/pytest $(ARGS)
+
+lint: $(VENV)/dev.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(VENV)/dev.installed
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+openapi: $(VENV)/run.installed
+	$(BIN)/lossd openapi > openapi/openapi.json
+
+# Needs uv. One set of pins serves every supported Python and platform.
+LOCK := uv pip compile --quiet --universal --python-version 3.11 --fork-strategy fewest --no-header --no-annotate
+lock:
+	$(LOCK) pyproject.toml -o requirements/run.txt
+	$(LOCK) pyproject.toml --group dev -c requirements/run.txt -o requirements/dev.txt
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/%.installed: requirements/%.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --only-binary :all: -r $<
+	$(BIN)/python -m pip install --quiet --no-deps -e .
+	touch $@
