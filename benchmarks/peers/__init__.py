@@ -1,0 +1,1 @@
+"""What lossd is measured against. Each service runs as `python -m MODULE PORT`."""

@@ -1,0 +1,1 @@
+"""One module a suite. Each has `run(plan)`, which yields its tables."""
