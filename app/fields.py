@@ -1,0 +1,34 @@
+"""What a reader must know of a request's fields, without knowing its rules."""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from enum import Enum, auto
+
+from app.errors import InvalidError
+
+
+class Kind(Enum):
+    NUMBERS = auto()
+    """An array of numbers; in a file, a column."""
+    LABELS = auto()
+    """An array of numbers, booleans or names; in a file, a column."""
+    NAMES = auto()
+    """An array of names; in a file, a column that stays text."""
+    MODELS = auto()
+    """Only in files: each column that the query gives adds `models[column][field]`."""
+    NUMBER = auto()
+    NUMBER_LIST = auto()
+    TEXT = auto()
+    TEXT_LIST = auto()
+    OBJECT = auto()
+
+
+COLUMN_KINDS = frozenset({Kind.NUMBERS, Kind.LABELS, Kind.NAMES, Kind.MODELS})
+
+Fields = Mapping[str, Kind]
+
+
+def unknown_field(name: str, fields: Fields) -> InvalidError:
+    near = get_close_matches(name[:64].lower(), fields, n=1)
+    hint = f"did you mean `{near[0]}`? " if near else ""
+    return InvalidError(f"is not a field here; {hint}the fields are {', '.join(fields)}", name)

@@ -1,0 +1,1 @@
+"""The mathematics, in float64 NumPy. Inputs have been checked by the schemas."""

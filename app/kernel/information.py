@@ -1,0 +1,124 @@
+"""Surprise, entropy, cross-entropy and divergences, in nats, one value a row."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from app.kernel.blocks import Array, Floats, blockwise
+from app.kernel.distribution import Distribution, times
+from app.kernel.divergence import SERIES_RADIUS, divergence_terms, power_series
+
+# The plain sums err by about 1e-15, so above this a divergence keeps 11 digits without more care.
+_SMALL_DIVERGENCE = 1e-4
+
+# JS of one class over its mean mass is Σ u²ᵏ/(2k·(2k − 1)), where u = (q − p)/(q + p).
+_JS_SERIES = [1 / (2 * k * (2 * k - 1)) for k in range(1, 8)]
+
+Measure = Callable[..., Floats]
+
+
+class Rows(NamedTuple):
+    """Distributions as they arrived, one a row."""
+
+    values: Array
+    is_logits: bool = False
+    pseudocount: float = 0.0
+
+
+def measure_rows(measure: Measure, *sides: Rows) -> Floats:
+    def formula(*blocks: Floats) -> list[Floats]:
+        return [measure(*map(_distribution, sides, blocks))]
+
+    values: Floats = blockwise(formula, *[side.values for side in sides])[0]
+    return values
+
+
+def _distribution(side: Rows, block: Floats) -> Distribution:
+    if side.is_logits:
+        return Distribution.from_logits(block)
+    return Distribution.from_masses(block + side.pseudocount if side.pseudocount else block)
+
+
+def surprise(probabilities: Array) -> Floats:
+    """−log p."""
+    values: Floats = blockwise(lambda block: [0.0 - np.log(block)], probabilities)[0]
+    return values
+
+
+def entropy(p: Distribution) -> Floats:
+    """−Σ p·log p."""
+    values: Floats = times(p.probabilities(), p.surprises()).sum(axis=1)
+    return values
+
+
+def cross_entropy(p: Distribution, q: Distribution) -> Floats:
+    """−Σ p·log q."""
+    q_surprises = q.surprises()
+    values: Floats = times(p.probabilities(), q_surprises).sum(axis=1)
+    if q_surprises.max() == math.inf:
+        # A class whose p has underflowed is still possible, and q rules it out.
+        values[(np.isinf(q_surprises) & np.isfinite(p.surprises())).any(axis=1)] = math.inf
+    return values
+
+
+def kl_divergence(p: Distribution, q: Distribution) -> Floats:
+    """Σ p·log(p/q)."""
+    log_ratios = p.surprises() - q.surprises()
+    terms = p.probabilities() * log_ratios
+    values: Floats = -terms.sum(axis=1)
+    if not np.isfinite(values).all():
+        values = -np.where(np.isnan(terms), 0.0, terms).sum(axis=1)
+        values[np.isneginf(log_ratios).any(axis=1)] = math.inf
+    small = np.flatnonzero(values < _SMALL_DIVERGENCE)
+    if small.size:
+        exact = _exact_log_ratios(p, q, log_ratios, small)
+        masses = p.probabilities()[small], q.probabilities()[small]
+        values[small] = divergence_terms(*masses, exact).sum(axis=1)
+    return values
+
+
+def js_divergence(p: Distribution, q: Distribution) -> Floats:
+    """½·KL(p‖m) + ½·KL(q‖m), where m = (p + q)/2. Lin (1991)."""
+    masses = p.probabilities(), q.probabilities()
+    middle = 0.5 * (masses[0] + masses[1])
+    odds = np.fmin(np.minimum(*masses) / np.maximum(*masses), 1.0)
+    gaps = math.log(2) - np.log1p(odds) - times(-np.log(odds), odds / (1.0 + odds))
+    values: Floats = (middle * gaps).sum(axis=1)
+    small = np.flatnonzero(values < _SMALL_DIVERGENCE)
+    if small.size:
+        exact = _exact_log_ratios(p, q, p.surprises() - q.surprises(), small)
+        squares = np.tanh(0.5 * exact) ** 2
+        near = squares * power_series(squares, _JS_SERIES)
+        gaps = np.where(np.abs(exact) < SERIES_RADIUS, near, gaps[small])
+        values[small] = (middle[small] * gaps).sum(axis=1)
+    return values
+
+
+def _exact_log_ratios(p: Distribution, q: Distribution, rough: Floats, rows: Array) -> Floats:
+    """log(q/p) on the given rows, with its digits kept where it is near 0.
+
+    A difference of logarithms errs by an ulp of the logarithms, which is too much when they are
+    nearly equal. The inputs themselves give each class's ratio relative to p's likeliest class.
+    That class's own rough ratio is an offset common to the row, and a divergence feels such an
+    offset's error only in the second order.
+    """
+    rough, first, second = rough[rows], p.source[rows], q.source[rows]
+    if p.is_logits != q.is_logits:
+        return rough
+    top = np.arange(len(rows)), first.argmax(axis=1)
+    if p.is_logits:
+        # Knuth's two-sum keeps what the subtraction rounds away when q is p plus a constant.
+        differences = second - first
+        absorbed = differences - second
+        errors = (second - (differences - absorbed)) - (first + absorbed)
+        relative = (differences - differences[top][:, None]) + (errors - errors[top][:, None])
+    else:
+        scales = first[top] / second[top]
+        # Scaling rounds, so rows that are on one scale already are left alone.
+        scales[np.abs(scales - 1.0) < 1e-3] = 1.0
+        relative = np.log1p((second * scales[:, None] - first) / first)
+        relative -= relative[top][:, None]
+    exact = relative + rough[top][:, None]
+    return np.where((np.abs(rough) < 0.5) & np.isfinite(exact), exact, rough)

@@ -1,0 +1,169 @@
+"""Losses of a yes-or-no prediction, from logits and from probabilities."""
+
+import numpy as np
+
+from app.kernel.blocks import Array, Floats
+from app.kernel.distribution import times
+from app.kernel.losses.regression import squared_error
+from app.kernel.losses.terms import Terms, Wanted
+
+
+class Sigmoid:
+    """σ(z) and σ(−z), each to full precision: 1 − σ(z) would lose a confident record's tail."""
+
+    __slots__ = ("is_negative", "minus_magnitude", "tail")
+
+    def __init__(self, logits: Floats) -> None:
+        self.is_negative = np.signbit(logits)
+        self.minus_magnitude: Floats = np.copysign(logits, -1.0)
+        self.tail: Floats = np.exp(self.minus_magnitude)
+
+    def pair(self) -> tuple[Floats, Floats]:
+        larger = np.reciprocal(self.tail + 1.0)
+        smaller = self.tail * larger
+        negative = self.is_negative
+        return np.where(negative, smaller, larger), np.where(negative, larger, smaller)
+
+
+def binary_masses(labels: Array, class_weights: Floats) -> Floats:
+    """c₀·(1 − y) + c₁·y for each record."""
+    positive = np.asarray(labels, np.float64)
+    masses: Floats = class_weights[0] * (1.0 - positive) + class_weights[1] * positive
+    return masses
+
+
+def _targets(
+    labels: Floats, smoothing: float, class_weights: Floats | None
+) -> tuple[Floats, Floats]:
+    """What multiplies −log p, and what multiplies −log(1 − p)."""
+    yes, no = labels, 1.0 - labels
+    if smoothing:
+        yes, no = (target * (1 - smoothing) + smoothing / 2 for target in (yes, no))
+    if class_weights is not None:
+        yes, no = yes * class_weights[1], no * class_weights[0]
+    return yes, no
+
+
+def cross_entropy_from_logits(
+    labels: Floats,
+    logits: Floats,
+    wanted: Wanted,
+    smoothing: float = 0.0,
+    class_weights: Floats | None = None,
+) -> Terms:
+    """−y·log σ(z) − (1 − y)·log σ(−z), which is log(1 + e^−|z|) plus |z| for the wrong side."""
+    yes, no = _targets(labels, smoothing, class_weights)
+    sigmoid = Sigmoid(logits)
+    losses = np.log1p(sigmoid.tail)
+    if class_weights is not None:
+        losses *= yes + no
+    wrong_side = np.where(sigmoid.is_negative, yes, no)
+    wrong_side *= sigmoid.minus_magnitude
+    losses -= np.fmin(wrong_side, 0.0)
+    if not ("gradients" in wanted or "hessians" in wanted or "probabilities" in wanted):
+        return Terms(losses)
+    p, q = sigmoid.pair()
+    return Terms(
+        losses,
+        no * p - yes * q if "gradients" in wanted else None,
+        (yes + no) * p * q if "hessians" in wanted else None,
+        p if "probabilities" in wanted else None,
+    )
+
+
+def _surprises(probabilities: Floats, epsilon: float) -> tuple[Floats, Floats]:
+    """−log p and −log(1 − p), with p and 1 − p raised to epsilon."""
+    ceiling = -np.log(epsilon)
+    return (
+        np.minimum(0.0 - np.log(probabilities), ceiling),
+        np.minimum(0.0 - np.log1p(-probabilities), ceiling),
+    )
+
+
+def cross_entropy_from_probabilities(
+    labels: Floats,
+    probabilities: Floats,
+    wanted: Wanted,
+    epsilon: float,
+    smoothing: float = 0.0,
+    class_weights: Floats | None = None,
+) -> Terms:
+    """−y·log p − (1 − y)·log(1 − p)."""
+    yes, no = _targets(labels, smoothing, class_weights)
+    yes_surprise, no_surprise = _surprises(probabilities, epsilon)
+    losses = times(yes, yes_surprise) + times(no, no_surprise)
+    p, q = np.abs(probabilities), 1.0 - probabilities  # abs, because 1/-0.0 is −∞
+    clipped = (p < epsilon) & (yes > 0) | (q < epsilon) & (no > 0)
+    gradients = hessians = None
+    if "gradients" in wanted or "hessians" in wanted:
+        p, q = np.maximum(p, epsilon), np.maximum(q, epsilon)
+        yes_slope, no_slope = np.fmax(yes / p, 0.0), np.fmax(no / q, 0.0)
+        if "gradients" in wanted:
+            gradients = no_slope - yes_slope
+        if "hessians" in wanted:
+            hessians = np.fmax(yes_slope / p, 0.0) + np.fmax(no_slope / q, 0.0)
+    echoed = probabilities if "probabilities" in wanted else None
+    return Terms(losses, gradients, hessians, echoed, clipped)
+
+
+def brier_from_logits(labels: Floats, logits: Floats, wanted: Wanted) -> Terms:
+    """(σ(z) − y)². Brier (1950)."""
+    p, q = Sigmoid(logits).pair()
+    residual = (1.0 - labels) * p - labels * q
+    slope = p * q
+    return Terms(
+        residual * residual,
+        2.0 * residual * slope if "gradients" in wanted else None,
+        2.0 * slope * (slope + residual * (q - p)) if "hessians" in wanted else None,
+        p if "probabilities" in wanted else None,
+    )
+
+
+def brier_from_probabilities(labels: Floats, probabilities: Floats, wanted: Wanted) -> Terms:
+    """(p − y)²."""
+    echoed = probabilities if "probabilities" in wanted else None
+    return squared_error(labels, probabilities, wanted)._replace(probabilities=echoed)
+
+
+def focal_from_logits(labels: Floats, logits: Floats, wanted: Wanted, gamma: float) -> Terms:
+    """−(1 − pₜ)^γ·log pₜ, where pₜ is the probability of the label. Lin et al. (2017)."""
+    sign = 2.0 * labels - 1.0
+    margins = sign * logits
+    sigmoid = Sigmoid(margins)
+    right, wrong = sigmoid.pair()
+    surprise = np.log1p(sigmoid.tail) - np.minimum(margins, 0.0)
+    focus = wrong**gamma
+    pull = gamma * times(right, surprise)
+    gradients = hessians = None
+    if "gradients" in wanted:
+        gradients = -sign * focus * (pull + wrong)
+    if "hessians" in wanted:
+        hessians = focus * (pull * (gamma * right - wrong) + (2 * gamma + 1) * right * wrong)
+    probabilities = np.where(labels == 1, right, wrong) if "probabilities" in wanted else None
+    return Terms(focus * surprise, gradients, hessians, probabilities)
+
+
+def focal_from_probabilities(
+    labels: Floats, probabilities: Floats, wanted: Wanted, gamma: float, epsilon: float
+) -> Terms:
+    """−(1 − pₜ)^γ·log pₜ, with pₜ raised to epsilon."""
+    is_yes = labels == 1
+    p, q = np.abs(probabilities), 1.0 - probabilities
+    right = np.where(is_yes, p, q)
+    clipped = right < epsilon
+    right = np.maximum(right, epsilon)
+    wrong = np.minimum(np.where(is_yes, q, p), 1.0 - epsilon)
+    surprise = np.where(is_yes, *_surprises(p, epsilon))
+    focus = wrong**gamma
+    gradients = hessians = None
+    if "gradients" in wanted or "hessians" in wanted:
+        # −log(pₜ)/(1 − pₜ) tends to 1 at a perfect prediction. At a hopeless one 1/pₜ outgrows it.
+        ratio = np.where((wrong == 0) | (right == 0), 1.0, surprise / wrong)
+        if "gradients" in wanted:
+            gradients = (1.0 - 2.0 * labels) * focus * (gamma * ratio + 1.0 / right)
+        if "hessians" in wanted:
+            hessians = focus / right / right
+            if gamma:
+                hessians += gamma * wrong ** (gamma - 1) * ((gamma - 1) * ratio + 2.0 / right)
+    echoed = probabilities if "probabilities" in wanted else None
+    return Terms(focus * surprise, gradients, hessians, echoed, clipped)

@@ -1,0 +1,24 @@
+"""What a loss function is asked for, and what it gives."""
+
+from collections.abc import Callable, Collection
+from typing import Literal, NamedTuple
+
+from app.kernel.blocks import Array, Floats
+
+Output = Literal["losses", "gradients", "hessians", "probabilities"]
+Wanted = Collection[Output]
+
+
+class Terms(NamedTuple):
+    """A loss's results for a block. What was not asked for is None, and was not computed."""
+
+    losses: Floats
+    gradients: Floats | None = None
+    hessians: Floats | None = None
+    probabilities: Floats | None = None
+    clipped: Array | None = None
+    """Where the floor on probabilities changed the loss."""
+
+
+Loss = Callable[..., Terms]
+"""Called with a block of labels, one of scores, any other per-record arrays, and `wanted`."""

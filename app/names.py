@@ -1,0 +1,58 @@
+"""Arrays of text: class names, groups and ids."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+@dataclass(frozen=True, slots=True)
+class Names:
+    """Text held by Arrow, so that a million names are not a million Python objects."""
+
+    texts: "pa.ChunkedArray[Any]"
+    """Flat strings, with no nulls."""
+    shape: tuple[int, ...]
+    from_file: bool = False
+    """People type files, so their labels may differ from a class in case or spacing."""
+    first_text: int = 0
+    """In JSON that mixes types, the flat index of the first value that is not a number."""
+
+    @property
+    def size(self) -> int:
+        return len(self.texts)
+
+
+Column = Names | NDArray[Any]
+
+
+def name_of(value: str | float) -> str:
+    """The text by which a value is matched, so that 1, 1.0 and "1" are one name."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() else str(value).replace("inf", "Infinity")
+    return str(value)
+
+
+def name_at(column: Column, index: int) -> str:
+    """The name at a flat index."""
+    return name_of(column.texts[index].as_py() if isinstance(column, Names) else column.item(index))
+
+
+def factorize(column: Column) -> tuple[NDArray[np.int32], Column]:
+    """A flat code for each value, and the distinct values in order of first appearance."""
+    import pyarrow as pa
+
+    if isinstance(column, Names):
+        coded: Any = column.texts.dictionary_encode().combine_chunks()
+        texts = pa.chunked_array([coded.dictionary])
+        return coded.indices.to_numpy(), Names(texts, (len(texts),), column.from_file)
+    # Adding zero turns -0.0 into 0.0, which Arrow would otherwise keep apart.
+    values = np.add(column, 0.0, dtype=np.float64) if column.dtype.kind == "f" else column
+    coded = pa.array(values.ravel()).dictionary_encode()
+    return coded.indices.to_numpy(), coded.dictionary.to_numpy(zero_copy_only=False)
