@@ -1,0 +1,24 @@
+"""What every reader gives, and what every writer takes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from app.errors import Path
+from app.fields import Fields
+from app.limits import Limits
+
+Body = bytes | bytearray
+
+
+class Document(NamedTuple):
+    values: dict[str, Any]
+    """Field names to arrays, `Names` and options, ready for the request's schema."""
+    locate: Callable[[Path], str | None] | None = None
+    """Says where in a file a path into `values` came from, such as "column 'p', row 3"."""
+
+
+Reader = Callable[[Body, bytes, Fields, Limits], Document]
+"""Called with the body, the raw query string, the request's fields and the limits."""
+
+Writer = Callable[[Mapping[str, Any]], Sequence[bytes | memoryview]]
+"""Gives an answer as chunks of bytes, so that a large one is never copied into one piece."""
