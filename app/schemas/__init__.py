@@ -1,0 +1,1 @@
+"""Requests and answers by family. Every format feeds these, so each rule is checked once."""

@@ -1,0 +1,7 @@
+"""Every operation, in the order of the docs."""
+
+from app.schemas.information import MEASURES
+from app.schemas.losses import LOSSES
+from app.schemas.operation import Operation
+
+OPERATIONS: tuple[type[Operation], ...] = (*LOSSES, *MEASURES)

@@ -1,0 +1,102 @@
+"""What every loss's request and answer share."""
+
+import math
+from typing import Annotated, ClassVar, NotRequired
+
+import numpy as np
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from app.kernel.blocks import Array
+from app.kernel.losses.scoring import Scored
+from app.kernel.losses.terms import Output
+from app.kernel.reduction import Unit
+from app.schemas.arrays import NonNegative, Number, NumberArray
+from app.schemas.operation import Operation, described
+from app.schemas.records import Shape, check_records
+
+UnitField = Annotated[
+    Unit, Field(description="The unit of every logarithm. It scales derivatives too.")
+]
+
+
+@described
+class LossAnswer(TypedDict):
+    cost: Number
+    """The weighted mean loss: `total` / `total_weight`."""
+    total: Number
+    """The sum of `losses`. For a cross-entropy, the negative log-likelihood."""
+    total_weight: Number
+    """To merge shards, add their `total`s and divide by the sum of this."""
+    count: int
+    """The records that were not ignored, zero weights included."""
+    unit: NotRequired[Unit]
+    """The unit of a loss that takes a logarithm."""
+    clipped: NotRequired[int]
+    """The records whose loss `epsilon` changed."""
+    unclipped_cost: NotRequired[Number]
+    """The cost with no floor, whenever `clipped` is not 0."""
+    likelihood: NotRequired[float]
+    """exp(−total), which underflows to 0 on a large batch. Not under smoothing or class weights."""
+    perplexity: NotRequired[Number]
+    """exp(cost), for categorical cross-entropy. Not under smoothing or class weights."""
+    max_row_sum_error: NotRequired[float]
+    """The furthest that a row of probabilities was from summing to 1, before it was divided."""
+    losses: NotRequired[NumberArray]
+    """Each record's loss, already weighted."""
+    gradients: NotRequired[NumberArray]
+    """The gradient of `total` with respect to the scores that were sent, in their shape."""
+    hessians: NotRequired[NumberArray]
+    """The diagonal of the Hessian of `total`, in the same shape."""
+    probabilities: NotRequired[NumberArray]
+    """The sigmoid or softmax of the logits, or the probabilities with each row divided."""
+
+
+class LossRequest(Operation):
+    score_fields: ClassVar[tuple[str, ...]]
+    """The fields that may hold the model's output, of which a request sends one."""
+    has_class_axis: ClassVar[bool] = False
+
+    weights: NonNegative | None = None
+    """One for each record, in the shape of `losses` or of its first axis. Not all 0."""
+    include: tuple[Output, ...] = Field(("losses", "gradients"), strict=False, max_length=8)
+    """The per-record arrays to compute and return. `[]` gives the summary alone."""
+
+    def answer_size(self) -> int:
+        scores = self.one_of(*self.score_fields)[1]
+        records: int = scores.size // scores.shape[-1] if self.has_class_axis else scores.size
+        return sum([records if name == "losses" else scores.size for name in set(self.include)])
+
+    def _answer(
+        self,
+        scored: Scored,
+        records: Shape,
+        scores: Shape,
+        counted: Array | None = None,
+    ) -> LossAnswer:
+        terms, (cost, total, total_weight) = scored.terms, scored.mean
+        answer: LossAnswer = {
+            "cost": cost,
+            "total": total,
+            "total_weight": total_weight,
+            "count": math.prod(records) if counted is None else int(np.count_nonzero(counted)),
+        }
+        if "losses" in self.include:
+            answer["losses"] = terms.losses.reshape(records)
+        if terms.gradients is not None:
+            answer["gradients"] = terms.gradients.reshape(scores)
+        if terms.hessians is not None:
+            answer["hessians"] = terms.hessians.reshape(scores)
+        if terms.probabilities is not None:
+            if counted is not None:
+                terms.probabilities[~counted] = 0.0
+            answer["probabilities"] = terms.probabilities.reshape(scores)
+        return answer
+
+
+def elementwise_records(labels: Shape, scores: Shape, name: str) -> Shape:
+    """The shape of the losses, where each number is a record. A list beside a column wins."""
+    if labels == scores:
+        return scores
+    check_records(scores, name, labels, "`labels`")
+    return min(labels, scores, key=len)
