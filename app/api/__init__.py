@@ -1,0 +1,1 @@
+"""HTTP: routing, admission, problems, metrics and the spec."""

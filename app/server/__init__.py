@@ -1,0 +1,1 @@
+"""Run the application on uvicorn, in processes tuned for it."""

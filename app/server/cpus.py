@@ -1,0 +1,24 @@
+"""How many workers to start."""
+
+import math
+import os
+from pathlib import Path
+
+# Each worker may need gigabytes, so a large machine gets more only when the operator asks.
+_MOST_BY_DEFAULT = 8
+
+
+def default_workers(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    """The CPUs that this process may run on, within a container's quota."""
+    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, math.floor(min(cpus or 1, _quota(cgroup), _MOST_BY_DEFAULT)))
+
+
+def _quota(cgroup: Path) -> float:
+    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        try:
+            quota, period = " ".join((cgroup / name).read_text() for name in files).split()
+        except OSError:
+            continue
+        return math.inf if quota in ("max", "-1") else int(quota) / int(period)
+    return math.inf

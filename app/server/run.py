@@ -1,0 +1,53 @@
+"""Start uvicorn: alone, or as a supervisor of several workers."""
+
+import signal
+from functools import partial
+
+import uvicorn
+from starlette.types import ASGIApp
+from uvicorn.supervisors import Multiprocess
+
+from app.api.metrics import MetricsTable
+from app.main import create_app, create_metrics
+from app.server.cpus import default_workers
+from app.server.logs import log_config
+from app.server.tuning import tune_process
+from app.settings import Settings
+
+# Longer than a load balancer keeps an idle connection (60 s is usual), so that it closes first.
+_KEEP_ALIVE_SECONDS = 75
+# The supervisor kills a worker that is silent for this long; a busy machine must not look dead.
+_WORKER_SILENCE_SECONDS = 30
+
+
+def serve(settings: Settings) -> None:
+    workers = settings.workers or default_workers()
+    config = uvicorn.Config(
+        partial(_create_worker, settings, create_metrics(workers)),
+        factory=True,
+        host=settings.host,
+        port=settings.port,
+        workers=workers,
+        ws="none",
+        proxy_headers=False,
+        server_header=False,
+        access_log=settings.access_log,
+        log_config=log_config(settings.log_level),
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        timeout_lame_duck=settings.drain_seconds,
+        timeout_graceful_shutdown=settings.shutdown_seconds,
+        timeout_worker_healthcheck=_WORKER_SILENCE_SECONDS,
+    )
+    if workers > 1:
+        Multiprocess(config, [config.bind_socket()]).run()
+        return
+    # Once it has shut down in good order, uvicorn raises the signal again. That is no failure.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    uvicorn.Server(config).run()
+
+
+def _create_worker(settings: Settings, metrics: MetricsTable) -> ASGIApp:
+    app = create_app(settings, metrics)
+    tune_process()
+    return app

@@ -1,0 +1,24 @@
+"""Process-wide settings that a worker wants and a library must not impose."""
+
+import ctypes
+import gc
+import platform
+import sys
+
+from app.settings import MIB
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+
+
+def tune_process() -> None:
+    if platform.libc_ver()[0] == "glibc":
+        # glibc hands large blocks back to the kernel at once, and faulting them in again is a
+        # third of a large request. This keeps a bounded amount, in one heap for all threads.
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 32 * MIB)
+        mallopt(_M_TRIM_THRESHOLD, 192 * MIB)
+        mallopt(_M_ARENA_MAX, 1)
+    # The event loop waits this long for the interpreter at every read while a computation runs.
+    sys.setswitchinterval(0.0005)
+    # What exists now lives for ever, so the collector need not walk it again.
+    gc.freeze()
