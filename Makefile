@@ -2,13 +2,17 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint format openapi lock
+.PHONY: run test test-system lint format openapi lock
 
 run: $(VENV)/run.installed
 	$(BIN)/lossd serve $(ARGS)
 
 test: $(VENV)/dev.installed
 	$(BIN)/pytest $(ARGS)
+
+# Needs the programs that .ci/run installs.
+test-system: $(VENV)/system.installed
+	$(BIN)/pytest $(or $(ARGS),tests/system)
 
 lint: $(VENV)/dev.installed
 	$(BIN)/ruff check .
@@ -28,6 +32,7 @@ LOCK := uv pip compile --quiet --universal --python-version 3.11 --fork-strategy
 lock:
 	$(LOCK) pyproject.toml -o requirements/run.txt
 	$(LOCK) pyproject.toml --group dev -c requirements/run.txt -o requirements/dev.txt
+	$(LOCK) pyproject.toml --group system -c requirements/dev.txt -o requirements/system.txt
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
@@ -36,3 +41,5 @@ $(VENV)/%.installed: requirements/%.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --only-binary :all: -r $<
 	$(BIN)/python -m pip install --quiet --no-deps -e .
 	touch $@
+
+include benchmarks/bench.mk
