@@ -2,8 +2,7 @@
 
 import io
 
-from isal import igzip
-from isal.igzip_lib import IsalError
+from isal import igzip, isal_zlib
 
 from app.errors import UnreadableError
 from app.formats.document import Body
@@ -19,7 +18,7 @@ def gunzip(body: Body, limits: Limits) -> bytearray:
             while piece := stream.read(_STEP_BYTES):
                 limits.check_bytes(len(unpacked) + len(piece), "The unpacked body")
                 unpacked += piece
-    except (OSError, EOFError, IsalError):
+    except (OSError, EOFError, isal_zlib.error):  # type: ignore[misc]
         raise UnreadableError(
             f"The body is not whole, valid gzip: it fails after {len(unpacked):,} unpacked bytes."
         ) from None

@@ -21,6 +21,12 @@ def row_sums(rows: Array) -> Floats:
     return sums
 
 
+def divided(rows: Floats) -> Floats:
+    """Each row over its sum."""
+    shares: Floats = rows / rows.sum(axis=1, keepdims=True)
+    return shares
+
+
 class Distribution:
     """A block of distributions, each held as ratios to its largest class.
 

@@ -41,11 +41,16 @@ def weighted_mean(
         weights = np.ones_like(values)
     if np.isposinf(values[weights > 0]).any():
         return Mean(math.inf, math.inf, total_weight)
-    # Scaling by a power of two is exact, and this one brings the weights' sum under 1.
-    exponent = math.frexp(weights.max())[1] + values.size.bit_length()
-    scaled_total, scaled_weight = _sums(values, np.ldexp(weights, -exponent), masses)
+    shares, exponent = as_shares(weights)
+    scaled_total, scaled_weight = _sums(values, shares, masses)
     mean = float(np.divide(scaled_total, scaled_weight)) if scaled_total else 0.0
     return Mean(mean, float(np.ldexp(scaled_total, exponent)), total_weight)
+
+
+def as_shares(weights: Floats) -> tuple[Floats, int]:
+    """Weights over a power of two, which is exact, so that they sum to under 1; and that power."""
+    exponent = math.frexp(weights.max())[1] + weights.size.bit_length()
+    return np.ldexp(weights, -exponent), exponent
 
 
 def _sums(values: Floats, weights: Floats | None, masses: Floats | None) -> tuple[float, float]:

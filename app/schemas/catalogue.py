@@ -1,7 +1,8 @@
 """Every operation, in the order of the docs."""
 
+from app.schemas.evaluations import EVALUATIONS
 from app.schemas.information import MEASURES
 from app.schemas.losses import LOSSES
 from app.schemas.operation import Operation
 
-OPERATIONS: tuple[type[Operation], ...] = (*LOSSES, *MEASURES)
+OPERATIONS: tuple[type[Operation], ...] = (*LOSSES, *MEASURES, *EVALUATIONS)

@@ -46,9 +46,13 @@ def binary_labels(
     return labels
 
 
+def check_names(column: Column, field: str) -> None:
+    if not isinstance(column, Names) and column.dtype.kind == "f":
+        refuse_first(np.isnan(column), lambda _: "NaN is not a name", field)
+
+
 def _distinct_names(labels: Column, field: str) -> tuple[Array, Column]:
-    if not isinstance(labels, Names) and labels.dtype.kind == "f":
-        refuse_first(np.isnan(labels), lambda _: "NaN is not a label", field)
+    check_names(labels, field)
     codes, distinct = factorize(labels)
     return codes.reshape(labels.shape), distinct
 

@@ -21,28 +21,36 @@ def same_records(first: Shape, second: Shape) -> bool:
     return first in (second, _without_column_axis(second)) or _without_column_axis(first) == second
 
 
-def check_records(shape: Shape, name: str, expected: Shape, other: str) -> None:
-    if shape != expected and not same_records(shape, expected):
+def check_records(shape: Shape, expected: Shape, other: str, *path: str) -> None:
+    """Refuse the array at a path unless it has the records of another."""
+    if not same_records(shape, expected):
+        detail = f"has shape {list(shape)}, but {other} has {list(expected)}; nothing is broadcast"
+        raise InvalidError(detail, *path)
+
+
+def check_per_record(shape: Shape, name: str, records: Shape) -> None:
+    if not (same_records(shape, records) or same_records(shape, records[:1])):
         raise InvalidError(
-            f"has shape {list(shape)}, but {other} has {list(expected)}; nothing is broadcast", name
+            f"has shape {list(shape)}, but the records have {list(records)}; send one value for "
+            "each record, or for each item of the first axis",
+            name,
         )
 
 
-def record_weights(weights: Array | None, records: Shape) -> Floats | None:
-    """One flat weight for each record, from weights in the records' shape or its first axis's."""
+def record_weights(
+    weights: Array | None, records: Shape, counted: Array | None = None
+) -> Floats | None:
+    """One flat weight for each record, and 0 for those not counted. None if all are 1."""
     if weights is None:
-        return None
+        return None if counted is None else counted.astype(np.float64)
+    check_per_record(weights.shape, "weights", records)
     flat = np.asarray(weights, np.float64).ravel()
-    if not same_records(weights.shape, records):
-        if not same_records(weights.shape, records[:1]):
-            raise InvalidError(
-                f"has shape {list(weights.shape)}, but the records have {list(records)}; send one "
-                "weight for each record, or for each item of the first axis",
-                "weights",
-            )
-        flat = np.repeat(flat, math.prod(records[1:]))
+    if flat.size < (size := math.prod(records)):
+        flat = np.repeat(flat, size // flat.size)
+    if counted is not None:
+        flat = flat * counted
     if not flat.any():
-        raise InvalidError("are all 0, so there is nothing to average", "weights")
+        raise InvalidError("are 0 for every record, so there is nothing to average", "weights")
     return flat
 
 
@@ -87,3 +95,17 @@ def check_logit_rows(logits: Array, counted: Array | None, *path: str) -> None:
     if rows.item(rows.argmax()) == math.inf:
         ties = flags & (np.count_nonzero(rows == np.inf, axis=1) > 1)
         refuse_row(ties, logits, "has more than one Infinity, so its softmax is undefined", *path)
+
+
+def check_class_scores(scores: Array, counted: Array | None, *path: str) -> float | None:
+    """Check rows of logits or probabilities; for probabilities, give the worst sum's error."""
+    if path[-1] == "probabilities":
+        return row_sum_error(scores, counted, *path)
+    check_logit_rows(scores, counted, *path)
+    return None
+
+
+def check_class_axis(scores: Array, *path: str) -> None:
+    if scores.shape[-1] < 2:
+        detail = "has one class in each row; for one score a record, use the binary operation"
+        raise InvalidError(detail, *path)

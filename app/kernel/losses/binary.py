@@ -1,11 +1,13 @@
 """Losses of a yes-or-no prediction, from logits and from probabilities."""
 
+from functools import partial
+
 import numpy as np
 
 from app.kernel.blocks import Array, Floats
 from app.kernel.distribution import times
 from app.kernel.losses.regression import squared_error
-from app.kernel.losses.terms import Terms, Wanted
+from app.kernel.losses.terms import Loss, Terms, Wanted
 
 
 class Sigmoid:
@@ -42,6 +44,12 @@ def _targets(
     if class_weights is not None:
         yes, no = yes * class_weights[1], no * class_weights[0]
     return yes, no
+
+
+def cross_entropy(from_logits: bool, epsilon: float) -> Loss:
+    if from_logits:
+        return cross_entropy_from_logits
+    return partial(cross_entropy_from_probabilities, epsilon=epsilon)
 
 
 def cross_entropy_from_logits(

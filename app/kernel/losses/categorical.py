@@ -1,23 +1,20 @@
 """Cross-entropy over K classes. Labels are class indices, or rows of probabilities."""
 
+from functools import partial
+
 import numpy as np
 
 from app.kernel.blocks import Array, Floats, blockwise
-from app.kernel.distribution import Distribution, times
-from app.kernel.losses.terms import Terms, Wanted
+from app.kernel.distribution import Distribution, divided, times
+from app.kernel.losses.terms import Loss, Terms, Wanted
 
 
 def categorical_masses(labels: Array, class_weights: Floats) -> Floats:
     """Σ cₖ·yₖ for each record."""
     if labels.ndim == 1:
         return class_weights[labels.astype(np.intp)]
-    masses: Floats = blockwise(lambda rows: [_divided(rows) @ class_weights], labels)[0]
+    masses: Floats = blockwise(lambda rows: [divided(rows) @ class_weights], labels)[0]
     return masses
-
-
-def _divided(rows: Floats) -> Floats:
-    divided: Floats = rows / rows.sum(axis=1, keepdims=True)
-    return divided
 
 
 class _Targets:
@@ -36,7 +33,7 @@ class _Targets:
             self.classes = labels.astype(np.intp)
             self.values = np.ones((len(labels), 1))
         else:
-            self.values = _divided(labels)
+            self.values = divided(labels)
         if smoothing:
             self.values = self.spread(self.values) * (1 - smoothing) + smoothing / scores.shape[1]
             self.classes = None
@@ -52,6 +49,12 @@ class _Targets:
         dense = np.zeros_like(self._like) if rest is None else rest
         dense[np.arange(len(dense)), self.classes] = values[:, 0]
         return dense
+
+
+def cross_entropy(from_logits: bool, epsilon: float) -> Loss:
+    if from_logits:
+        return cross_entropy_from_logits
+    return partial(cross_entropy_from_probabilities, epsilon=epsilon)
 
 
 def cross_entropy_from_logits(
@@ -103,5 +106,5 @@ def cross_entropy_from_probabilities(
             gradients = targets.spread(0.0 - slopes)
         if "hessians" in wanted:
             hessians = targets.spread(np.fmax(slopes / p, 0.0))
-    divided = model.probabilities() if "probabilities" in wanted else None
-    return Terms(losses, gradients, hessians, divided, clipped)
+    echoed = model.probabilities() if "probabilities" in wanted else None
+    return Terms(losses, gradients, hessians, echoed, clipped)

@@ -57,7 +57,8 @@ def score(
             unclipped_cost = weighted_mean(exact, weights, masses).mean
 
     if weights is not None:
-        _weigh_terms(terms, weights)
+        losses = terms.losses if "losses" in wanted else None
+        _weigh_in_place((losses, terms.gradients, terms.hessians), weights)
     return Scored(terms, mean, clipped, unclipped_cost)
 
 
@@ -68,11 +69,11 @@ def _unweighted(
     if unit != "nats":
         factors = (np.ones(len(terms.losses)) if factors is None else factors) / NATS_PER[unit]
     if factors is not None:
-        _weigh_terms(terms, factors)
+        _weigh_in_place((terms.losses, terms.gradients, terms.hessians), factors)
     return terms
 
 
-def _weigh_terms(terms: Terms, weights: Floats) -> None:
-    for values in (terms.losses, terms.gradients, terms.hessians):
+def _weigh_in_place(arrays: Sequence[Floats | None], weights: Floats) -> None:
+    for values in arrays:
         if values is not None:
             weigh(values, weights, out=values)

@@ -98,5 +98,5 @@ def elementwise_records(labels: Shape, scores: Shape, name: str) -> Shape:
     """The shape of the losses, where each number is a record. A list beside a column wins."""
     if labels == scores:
         return scores
-    check_records(scores, name, labels, "`labels`")
+    check_records(scores, labels, "`labels`", name)
     return min(labels, scores, key=len)

@@ -31,7 +31,7 @@ from app.schemas.losses.base import (
     UnitField,
     elementwise_records,
 )
-from app.schemas.records import as_rows, check_logit_rows, record_weights, row_sum_error
+from app.schemas.records import as_rows, check_class_axis, check_class_scores, record_weights
 
 DEFAULT_EPSILON = 2.0**-52
 
@@ -132,9 +132,7 @@ class BinaryCrossEntropy(_Binary):
     unit: UnitField = "nats"
 
     def _loss(self, from_logits: bool, labels: Array, class_weights: Floats | None) -> Loss:
-        loss: Loss = binary.cross_entropy_from_logits
-        if not from_logits:
-            loss = partial(binary.cross_entropy_from_probabilities, epsilon=self.epsilon)
+        loss = binary.cross_entropy(from_logits, self.epsilon)
         return partial(loss, smoothing=self.label_smoothing, class_weights=class_weights)
 
     def run(self) -> LossAnswer:
@@ -193,20 +191,6 @@ class Focal(_Binary):
         return answer
 
 
-def check_class_scores(scores: Array, counted: Array | None, *path: str) -> float | None:
-    """Check rows of logits or probabilities; for probabilities, give the worst sum's error."""
-    if path[-1] == "probabilities":
-        return row_sum_error(scores, counted, *path)
-    check_logit_rows(scores, counted, *path)
-    return None
-
-
-def check_class_axis(scores: Array, *path: str) -> None:
-    if scores.shape[-1] < 2:
-        detail = "has one class in each row; for one score a record, use the binary operation"
-        raise InvalidError(detail, *path)
-
-
 class CategoricalCrossEntropy(_Classification):
     """**−Σₖ yₖ·log pₖ**, where p = softmax(z) if logits z are sent.
 
@@ -229,8 +213,9 @@ class CategoricalCrossEntropy(_Classification):
     """Rows within 0.05 of summing to 1; each is divided by its sum. Send these or `logits`."""
     classes: Classes | None = None
     """The class of each column, in order. With it, labels are names, even if they are numbers."""
-    ignore_index: Integer = -100
-    """A record with this label is left out of every sum, and its per-record values are 0."""
+    ignore_index: Integer | None = None
+    """A record with this label is left out of every sum, and its per-record values are 0. The
+    default is -100."""
     label_smoothing: Smoothing = 0.0
     unit: UnitField = "nats"
 
@@ -238,19 +223,16 @@ class CategoricalCrossEntropy(_Classification):
         name, scores = self.one_of("logits", "probabilities")
         check_class_axis(scores, name)
         records = scores.shape[:-1] or (1,)
-        ignore_index = self.ignore_index if "ignore_index" in self.model_fields_set else None
-        labels = categorical_labels(self.labels, scores.shape, self.classes, ignore_index)
+        labels = categorical_labels(self.labels, scores.shape, self.classes, self.ignore_index)
         sum_errors = [labels.row_sum_error, check_class_scores(scores, labels.counted, name)]
-        weights = _without_ignored(record_weights(self.weights, records), labels.counted)
+        weights = record_weights(self.weights, records, labels.counted)
         class_weights = self._class_weights(scores.shape[-1])
         masses = None
         if class_weights is not None:
             masses = categorical.categorical_masses(labels.values, class_weights)
             _check_some_weight(weights, masses)
 
-        loss: Loss = categorical.cross_entropy_from_logits
-        if name == "probabilities":
-            loss = partial(categorical.cross_entropy_from_probabilities, epsilon=self.epsilon)
+        loss = categorical.cross_entropy(name == "logits", self.epsilon)
         scored = score(
             partial(loss, smoothing=self.label_smoothing, class_weights=class_weights),
             (labels.values, as_rows(scores)),
@@ -267,12 +249,3 @@ class CategoricalCrossEntropy(_Classification):
         if found := [error for error in sum_errors if error is not None]:
             answer["max_row_sum_error"] = max(found)
         return answer
-
-
-def _without_ignored(weights: Floats | None, counted: Array | None) -> Floats | None:
-    if counted is None:
-        return weights
-    weights = counted.astype(np.float64) if weights is None else weights * counted
-    if not weights.any():
-        raise InvalidError("are 0 for every record that is not ignored", "weights")
-    return weights

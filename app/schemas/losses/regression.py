@@ -113,7 +113,7 @@ class GaussianNll(_Predictions):
     def run(self) -> LossAnswer:
         std = np.ones(1) if self.std is None else self.std
         if std.shape != (1,):
-            check_records(std.shape, "std", self.labels.shape, "`labels`")
+            check_records(std.shape, self.labels.shape, "`labels`", "std")
         per_record = np.broadcast_to(std.ravel(), self.labels.size)
         return self._score(regression.gaussian_nll, per_record, unit=self.unit)
 

@@ -1,0 +1,1 @@
+"""The statistics of a report: errors, calibration, ranking and groups."""

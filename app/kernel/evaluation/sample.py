@@ -1,0 +1,96 @@
+"""A weighted sample of records, and the statistics of any per-record value over it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from app.kernel.blocks import Array, Floats
+from app.kernel.reduction import as_shares, weighted_mean
+
+
+class Estimate(NamedTuple):
+    mean: float
+    standard_error: float | None
+    """None for an infinite mean, or a single record."""
+
+
+class Sample:
+    """The records that have weight. One of weight 0 counts in no statistic."""
+
+    def __init__(self, size: int, weights: Floats | None) -> None:
+        shares = as_shares(np.ones(size) if weights is None else weights)[0]
+        self.all_shares = shares
+        """Every record's weight, scaled so that no weighted sum overflows."""
+        self.rows: Array | None = None if shares.all() else np.flatnonzero(shares)
+        self.shares: Floats = self.select(shares)
+        self.size = self.shares.size
+
+    def select(self, values: Array) -> Array:
+        """This sample's part of an array that has every record."""
+        return values if self.rows is None else values[self.rows]
+
+    def mean(self, values: Floats) -> float:
+        return weighted_mean(values, self.shares).mean
+
+    def estimate(self, values: Floats) -> Estimate:
+        """The mean, and its standard error √(n/(n − 1)·Σ w²·(value − mean)²) / Σ w."""
+        mean = self.mean(values)
+        if math.isinf(mean) or self.size < 2:
+            return Estimate(mean, None)
+        if values.min() == values.max():
+            return Estimate(float(values[0]), 0.0)
+        deviations = self.shares * values - self.shares * mean
+        largest = float(np.abs(deviations).max()) or 1.0
+        deviations /= largest
+        spread = math.sqrt(self.size / (self.size - 1) * float(deviations @ deviations))
+        return Estimate(mean, largest * spread / float(self.shares.sum()))
+
+    def interval(self, mean: float, standard_error: float, level: float) -> list[float]:
+        """Student's t interval."""
+        from scipy.special import stdtrit
+
+        margin = standard_error * -float(stdtrit(self.size - 1, (1 - level) / 2))
+        return [mean - margin, mean + margin]
+
+    def p_value(self, mean: float, standard_error: float) -> float | None:
+        """The two-sided t test that the mean is 0. None if every value is 0."""
+        from scipy.special import stdtr
+
+        if not standard_error:
+            return 0.0 if mean else None
+        return 2 * float(stdtr(self.size - 1, -abs(mean / standard_error)))
+
+    def shares_by(self, codes: Array, count: int) -> Floats:
+        """The share of the whole weight that falls to each code."""
+        shares: Floats = np.bincount(codes, self.shares, count) / self.shares.sum()
+        return shares
+
+    @np.errstate(all="ignore")
+    def means_by(self, codes: Array, count: int, values: Floats) -> Floats:
+        """The weighted mean for each code. It is NaN for a code with no records."""
+        totals = np.bincount(codes, self.shares * values, count)
+        means: Floats = totals / np.bincount(codes, self.shares, count)
+        return means
+
+
+def largest_first(values: Array, count: int) -> Array:
+    """The indices of the largest values, with ties by lowest index, in linear time."""
+    count = min(count, values.size)
+    if not count:
+        return np.empty(0, np.intp)
+    threshold = np.partition(values, -count)[-count]
+    above = np.flatnonzero(values > threshold)
+    chosen = np.concatenate([above, np.flatnonzero(values == threshold)[: count - above.size]])
+    ordered: Array = chosen[np.argsort(-values[chosen], kind="stable")]
+    return ordered
+
+
+def equal_bins(values: Floats, bins: int, top: float = 1.0) -> tuple[Floats, Array]:
+    """Edges i/bins from 0 to `top`, and each value's bin: [low, high), with the last closed."""
+    edges = np.arange(bins + 1) / bins * top
+    codes = np.minimum((values / top * bins).astype(np.intp), bins - 1)
+    # The product rounds, so a value on an edge can land one bin off.
+    codes -= values < edges.take(codes)
+    codes += values >= np.append(edges[1:-1], np.inf).take(codes)
+    return edges, codes
