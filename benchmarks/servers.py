@@ -32,6 +32,8 @@ class Service:
     """A program in the virtual environment with its arguments, to which the port is added."""
     ready_path: str = "/readyz"
     cores: int = 1
+    grace: float = 0
+    """Seconds to exit in before it is killed. A wait adds up over hundreds of servers."""
 
     @property
     def folder(self) -> Path:
@@ -87,9 +89,9 @@ def running(service: Service) -> Iterator[Server]:
     cores = ",".join(map(str, CORES[: service.cores]))
     program, *arguments = service.command.split()
     command = ["taskset", "-c", cores, service.folder / "bin" / program, *arguments, str(port)]
-    # Nothing else is inherited, so that no variable of the caller's tunes a server.
-    environment = {"PATH": os.environ["PATH"], "PYTHONPATH": str(ROOT)}
     with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w") as log:
+        # Nothing else is inherited, so that no variable of the caller's tunes a server.
+        environment = {"PATH": os.environ["PATH"], "PYTHONPATH": str(ROOT), "TMPDIR": folder}
         process = subprocess.Popen(
             command, cwd=folder, env=environment, stdout=log, stderr=log, process_group=0
         )
@@ -99,7 +101,7 @@ def running(service: Service) -> Iterator[Server]:
                 raise BenchmarkError(f"{service.name} did not start:\n{Path(log.name).read_text()}")
             yield server
         finally:
-            _stop(process)
+            _stop(process, service.grace)
 
 
 def _free_port() -> int:
@@ -117,11 +119,10 @@ def _becomes_ready(server: Server, path: str, process: subprocess.Popen[bytes]) 
     return False
 
 
-def _stop(process: subprocess.Popen[bytes]) -> None:
-    # Politely first: Triton frees its shared memory only on a clean exit.
+def _stop(process: subprocess.Popen[bytes], grace: float) -> None:
     process.terminate()
     with suppress(subprocess.TimeoutExpired):
-        process.wait(10)
+        process.wait(grace)
     with suppress(ProcessLookupError):
         os.killpg(process.pid, signal.SIGKILL)
     process.wait()

@@ -103,7 +103,8 @@ def run(plan: Plan) -> Iterator[Table]:
         f"are theirs, with `epsilon: 0`. Rows of {K} logits have a spread of 0.1 to 100, and a "
         f"row's gradient is as good as its worst element. Losses and gradients under {NEGLIGIBLE} "
         "and divergences under 1e-12 are not judged. An empty cell is a function that the library "
-        "does not have.",
+        "does not have. From probabilities, PyTorch and scikit-learn clip by design, and that "
+        "counts as a miss.",
         [row for sweep in SWEEPS if plan.begins(sweep.name) for row in _rows(sweep, cases)],
     )
 

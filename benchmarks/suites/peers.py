@@ -21,7 +21,8 @@ MODEL_READY = "/v2/models/categorical-cross-entropy/ready"
 PEER = "python -m benchmarks.peers"
 FASTAPI = Service("FastAPI", "bench", f"{PEER}.fastapi_service")
 MLSERVER = Service("MLServer", "mlserver", f"{PEER}.mlserver_service", MODEL_READY)
-TRITON = Service("Triton", "triton", f"{PEER}.triton_service", MODEL_READY)
+# Triton frees its shared memory only on a clean exit.
+TRITON = Service("Triton", "triton", f"{PEER}.triton_service", MODEL_READY, grace=10)
 
 
 @dataclass(frozen=True)

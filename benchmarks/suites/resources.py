@@ -64,7 +64,7 @@ def run(plan: Plan) -> Iterator[Table]:
     yield Table(
         "Overload",
         f"{CLIENTS} clients at once each send a million records in JSON to one worker, and send "
-        "again when answered.",
+        "again when answered. Each health check opens a new connection, as a probe does.",
         [_overload(plan)] if plan.begins("overload") else [],
     )
     yield Table(
