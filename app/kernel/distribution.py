@@ -6,8 +6,9 @@ import numpy as np
 
 from app.kernel.blocks import Array, Floats
 
-# With this much mass beside the largest class, subtracting 1 from the sum loses under 3 bits.
-_AMPLE_REST = 0.25
+# With this much mass beside the largest class, subtracting it from the total loses under 3 bits.
+_AMPLE_OTHERS = 0.25
+_HUGE = 1e280
 
 
 def times(factor: Floats, other: Floats) -> Floats:
@@ -28,24 +29,24 @@ def divided(rows: Floats) -> Floats:
 
 
 class Distribution:
-    """A block of distributions, each held as ratios to its largest class.
+    """A block of distributions, each held as masses and their total.
 
-    The classes other than the largest are summed apart, as `rest`. For a confident row the usual
-    sum rounds to 1, and takes with it the whole of that row's loss and gradient.
+    The classes other than the largest are also summed apart. For a confident row the total rounds
+    to the largest mass, and takes with it the whole of that row's loss and gradient.
     """
 
-    def __init__(self, source: Floats, ratios: Floats, top: Floats, is_logits: bool) -> None:
-        self.source = source
-        self.is_logits = is_logits
-        self._top = top
-        self._ratios = ratios
-        rest = ratios.sum(axis=1, keepdims=True) - 1.0
-        if rest.min() < _AMPLE_REST:
-            is_top = np.floor(ratios)
-            ties = is_top.sum(axis=1, keepdims=True) - 1.0
-            apart = np.subtract(ratios, is_top, out=is_top).sum(axis=1, keepdims=True) + ties
-            rest = np.where(rest < _AMPLE_REST, apart, rest)
-        self._rest: Floats = rest
+    def __init__(self, masses: Floats, top: Floats, logits: Floats | None = None) -> None:
+        """`top` is the column of each row's largest mass, or of its largest logit."""
+        self.is_logits = logits is not None
+        self.source = masses if logits is None else logits
+        self._masses, self._top = masses, top
+        self._largest: Floats | float = 1.0 if self.is_logits else top
+        self._total: Floats = masses.sum(axis=1, keepdims=True)
+        self._others = self._total - self._largest
+        self._is_confident = self._others < _AMPLE_OTHERS * self._largest
+        if self._is_confident.any():
+            apart = (masses * (masses < self._largest)).sum(axis=1, keepdims=True)
+            self._others = np.where(self._is_confident, apart, self._others)
 
     @classmethod
     def from_logits(cls, logits: Floats) -> Self:
@@ -56,32 +57,42 @@ class Distribution:
             logits = np.where(infinite, np.fmin(logits - top, 0.0), logits)
             top[infinite] = 0.0
         shifted = logits - top
-        return cls(logits, np.exp(shifted, out=shifted), top, is_logits=True)
+        return cls(np.exp(shifted, out=shifted), top, logits)
 
     @classmethod
     def from_masses(cls, masses: Floats) -> Self:
         """From probabilities or counts, each row divided by its sum."""
         top = masses.max(axis=1, keepdims=True)
-        if not top.all():
-            # An empty row has no weight in any result, but must not put NaN in one.
-            masses = masses + (top == 0)
-            top[top == 0] = 1.0
-        return cls(masses, masses / top, top, is_logits=False)
+        if top.min() == 0 or top.max() > _HUGE:
+            # Huge counts would overflow their total. An empty row has no weight in any result,
+            # but must not put NaN in one.
+            masses = masses / np.where(top > _HUGE, 2.0**64, 1.0) + (top == 0)
+            top = masses.max(axis=1, keepdims=True)
+        distribution = cls(masses, top)
+        total = distribution._total
+        # A row that sums to 1 but for rounding stays as it is, so equal probabilities give equal
+        # losses, and 0.7 stays on its calibration bin's edge.
+        np.putmask(total, (np.abs(total - 1.0) < 1e-15) & (top <= 1.0), 1.0)
+        return distribution
 
     def pick(self, values: Floats, classes: Array | None) -> Floats:
         """One class from each row, as a column; every class where `classes` is None."""
         return values if classes is None else values[np.arange(len(values)), classes][:, None]
 
     def probabilities(self, classes: Array | None = None) -> Floats:
-        return self.pick(self._ratios, classes) / (1.0 + self._rest)
+        return self.pick(self._masses, classes) / self._total
 
     def complements(self, classes: Array | None = None) -> Floats:
         """1 − p, with all its digits where p is near 1."""
-        return (1.0 - self.pick(self._ratios, classes) + self._rest) / (1.0 + self._rest)
+        return (self._largest - self.pick(self._masses, classes) + self._others) / self._total
 
     def surprises(self, classes: Array | None = None) -> Floats:
         """−log p, which stays finite where p itself underflows."""
         source = self.pick(self.source, classes)
-        below_top = self._top - source if self.is_logits else np.log(self._top) - np.log(source)
-        below_top += np.log1p(self._rest)
-        return below_top
+        of_top: Floats = np.log1p(self._others / self._largest)
+        if self.is_logits:
+            return self._top - source + of_top
+        surprises: Floats = np.log(self._total) - np.log(source)
+        if self._is_confident.any():
+            return np.where(self._is_confident & (source == self._top), of_top, surprises)
+        return surprises

@@ -188,8 +188,9 @@ Classes = Annotated[
     Kind.TEXT_LIST,
     checked_by(_check_classes, list[_Name]),
 ]
-Integer = Annotated[int, Field(ge=-(2**53), le=2**53), BeforeValidator(_whole)]
-"""JSON and query strings may write a whole number as 3.0."""
+WHOLE = BeforeValidator(_whole)
+"""Takes 3.0 as a whole number. Bounds go before it, or they do not reach the spec."""
+Integer = Annotated[int, Field(ge=-(2**53), le=2**53), WHOLE]
 Level = Annotated[float, Field(gt=0, lt=1)]
 
 Number = Annotated[float, shown_as(_Extended)]

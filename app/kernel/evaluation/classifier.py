@@ -9,9 +9,6 @@ from app.kernel.blocks import Array, Floats, blockwise
 from app.kernel.distribution import Distribution, divided
 from app.kernel.losses import binary
 
-# A row that sums to 1 but for rounding is left as it is, so that 0.7 stays on its bin's edge.
-_ROUNDING = 1e-14
-
 
 class Verdicts(NamedTuple):
     """One value a record. With soft labels, `correct` and `observed` are expectations."""
@@ -41,10 +38,6 @@ def categorical_verdicts(labels: Array, scores: Array, is_logits: bool) -> Verdi
         top = np.arange(len(scores)), scores.argmax(axis=1)
         residuals = model.probabilities()
         confidence = residuals[top]
-        if not is_logits:
-            confidence = np.where(
-                abs(confidence - scores[top]) < _ROUNDING, scores[top], confidence
-            )
         if labels.ndim == 1:
             classes = labels.astype(np.intp)
             correct = (top[1] == classes).astype(np.float64)

@@ -32,8 +32,9 @@ class Groups:
         codes, names = factorize(column)
         self.codes: Array = np.repeat(codes.astype(np.intp), size // codes.size)
         self.counts = np.bincount(self.codes if counted is None else self.codes[counted])
-        shown = np.sort(largest_first(self.counts, min(most, np.count_nonzero(self.counts))))
-        self.omitted = int(np.count_nonzero(self.counts)) - shown.size
+        present = int(np.count_nonzero(self.counts))
+        shown = np.sort(largest_first(self.counts, min(most, present)))
+        self.omitted = present - shown.size
         self.shown: dict[str, int] = {}
         for code in shown.tolist():
             name = _shortened(name_at(names, code))

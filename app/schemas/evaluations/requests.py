@@ -17,6 +17,7 @@ from app.kernel.losses.terms import Loss
 from app.kernel.reduction import NATS_PER, Unit, exp_or_infinity
 from app.names import Column
 from app.schemas.arrays import (
+    WHOLE,
     Classes,
     Integer,
     Labels,
@@ -89,9 +90,9 @@ class _Evaluation(Operation):
     """Each record's id, to name the worst records."""
     reference: str | None = None
     """The model that the others are compared with. The default is the first."""
-    worst: Integer = Field(10, ge=0, le=1_000)
+    worst: Annotated[int, Field(ge=0, le=1_000), WHOLE] = 10
     """How many of the worst records to list."""
-    max_groups: Integer = Field(1_000, ge=1, le=10_000)
+    max_groups: Annotated[int, Field(ge=1, le=10_000), WHOLE] = 1_000
     """How many groups to report, the largest first."""
     level: Level = 0.95
     """The level of every interval."""
@@ -153,7 +154,7 @@ class _Evaluation(Operation):
 class _ClassifierEvaluation(_Evaluation):
     score_fields = ("logits", "probabilities")
 
-    bins: Integer = Field(10, ge=1, le=1_000)
+    bins: Annotated[int, Field(ge=1, le=1_000), WHOLE] = 10
     """The number of calibration bins, of equal width."""
     epsilon: Epsilon = DEFAULT_EPSILON
 
