@@ -54,11 +54,17 @@ class Reply:
     seconds: float
 
 
+def agree(first: Any, second: Any) -> bool:
+    """Whether two figures, or arrays of them, are the same to nine digits."""
+    first, second = np.ravel(first), np.ravel(second)
+    return first.shape == second.shape and np.allclose(first, second, rtol=1e-9, atol=1e-12)
+
+
 def check_agreement(who: str, answer: Mapping[str, Any], reference: Mapping[str, Any]) -> None:
-    """Fail unless the reference has every figure in the answer, to nine digits."""
+    """Fail unless the reference has every figure in the answer."""
     if not answer:
         raise BenchmarkError(f"{who} gave no figures")
     for name, value in answer.items():
-        ours, theirs = np.ravel(reference[name]), np.ravel(value)
-        if ours.shape != theirs.shape or not np.allclose(ours, theirs, rtol=1e-9, atol=1e-12):
+        if name not in reference or not agree(value, reference[name]):
+            ours, theirs = np.ravel(reference.get(name)), np.ravel(value)
             raise BenchmarkError(f"{who} disagrees on {name}: {theirs} against {ours}")

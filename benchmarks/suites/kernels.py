@@ -4,14 +4,17 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 import scipy.stats
 import torch
+from sklearn.linear_model import LogisticRegression
 
 from app.kernel import information
+from app.kernel.estimates.logistic import fit_logistic
 from app.kernel.losses.categorical import cross_entropy_from_logits
 from app.kernel.losses.scoring import Weighting, score
 from benchmarks import tasks
-from benchmarks.calls import check_agreement
+from benchmarks.calls import agree, check_agreement
 from benchmarks.plan import Plan
 from benchmarks.report import Row, Table, at_least, milliseconds
 from benchmarks.timing import in_process, medians
@@ -29,6 +32,25 @@ def _information(name: str, measure: information.Measure, rows: int, classes: in
         partial(information.measure_rows, measure, *map(information.Rows, sides)),
         "`scipy.stats.entropy`",
         partial(scipy.stats.entropy, *sides, axis=1),
+    )
+
+
+def _logistic_fit() -> Pair:
+    data = tasks.fit(100_000, 50, "logistic-regression").arrays.values()
+
+    def theirs(tolerance: float) -> np.ndarray:
+        model = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=tolerance).fit(*data)
+        return np.append(model.intercept_, model.coef_)
+
+    # The loosest that gives the same parameters, so that it takes no step that it does not need.
+    optimum = fit_logistic(*data).parameters
+    for tolerance in np.logspace(-4, -14, 11):
+        if agree(theirs(tolerance), optimum):
+            break
+    return Pair(
+        lambda: fit_logistic(*data).parameters,
+        f"scikit-learn `newton-cholesky`, `tol={tolerance:.0e}`",
+        partial(theirs, tolerance),
     )
 
 
@@ -51,6 +73,7 @@ CASES: dict[str, Callable[[], Pair]] = {
         ]
         for n, k in [(100_000, 10), (32, tasks.VOCABULARY)]
     },
+    "logistic fit, 100,000 × 50": _logistic_fit,
     "cross-entropy, 512 × 50,257 float32, cost only": _language_model,
 }
 
