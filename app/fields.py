@@ -1,5 +1,6 @@
 """What a reader must know of a request's fields, without knowing its rules."""
 
+import re
 from collections.abc import Mapping
 from difflib import get_close_matches
 from enum import Enum, auto
@@ -16,6 +17,8 @@ class Kind(Enum):
     """An array of names; in a file, a column that stays text."""
     MODELS = auto()
     """Only in files: each column that the query gives adds `models[column][field]`."""
+    TABLE = auto()
+    """Only in files: a name and an Arrow array of its own type, for every column."""
     NUMBER = auto()
     NUMBER_LIST = auto()
     TEXT = auto()
@@ -25,7 +28,22 @@ class Kind(Enum):
 
 COLUMN_KINDS = frozenset({Kind.NUMBERS, Kind.LABELS, Kind.NAMES, Kind.MODELS})
 
+ALTERNATIVES = (
+    frozenset({"logits", "probabilities", "log_probabilities"}),
+    frozenset({"p", "p_logits", "p_counts"}),
+    frozenset({"q", "q_logits", "q_counts"}),
+    frozenset({"rates", "log_rates"}),
+)
+"""Forms of one quantity. Where a query names one, the others take no column by default."""
+
 Fields = Mapping[str, Kind]
+
+_UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__")
+
+
+def is_unnamed(column: str) -> bool:
+    """Whether a column has no name, or only the one that pandas makes up for an index."""
+    return _UNNAMED.fullmatch(column) is not None
 
 
 def unknown_field(name: str, fields: Fields) -> InvalidError:

@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from app.errors import UnsupportedError, quote
-from app.formats.registry import ALIASES, JSON, READERS, WRITERS
+from app.formats.registry import ALIASES, BODY_ALIASES, JSON, READERS, WRITERS
 
 
 class Formats(NamedTuple):
@@ -16,6 +16,7 @@ class Formats(NamedTuple):
 @lru_cache(maxsize=128)
 def negotiate(content_type: bytes, encoding: bytes, accept: bytes, takes_files: bool) -> Formats:
     media_type = _media_type(content_type.decode("latin-1"))
+    media_type = BODY_ALIASES.get(media_type, media_type)
     readable = list(READERS) if takes_files else [JSON]
     if media_type not in readable:
         raise UnsupportedError(

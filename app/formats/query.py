@@ -16,9 +16,13 @@ class Query(NamedTuple):
     """For each array field that the query names, the columns or arrays that it points to."""
 
 
+def query_pairs(query: bytes) -> list[tuple[str, str]]:
+    return parse_qsl(query.decode(errors="replace"), keep_blank_values=True)
+
+
 def read_query(query: bytes, fields: Fields) -> Query:
     texts: dict[str, list[str]] = defaultdict(list)
-    for name, text in parse_qsl(query.decode(errors="replace"), keep_blank_values=True):
+    for name, text in query_pairs(query):
         texts[name].append(text)
     parsed = Query({}, {})
     for name, values in texts.items():

@@ -1,0 +1,135 @@
+"""Read the columns that a plan chose, and remember where each value came from."""
+
+from typing import Any
+
+import numpy as np
+
+from app.errors import InvalidError, Path, quote
+from app.fields import COLUMN_KINDS, Fields, Kind
+from app.formats.binding.header import Header, folded
+from app.formats.binding.plan import Choice, make_plan
+from app.formats.document import Document
+from app.formats.source import Budget, Reading, Source
+from app.limits import Limits
+from app.names import Column, Names, factorize, name_at
+
+
+def bind(source: Source, query: bytes, fields: Fields, limits: Limits) -> Document:
+    binding = _Binding(source, query, fields, limits)
+    return Document(binding.values(), binding.locate)
+
+
+class _Binding:
+    __slots__ = ("_budget", "_fields", "_header", "_plan", "_source")
+
+    def __init__(self, source: Source, query: bytes, fields: Fields, limits: Limits) -> None:
+        self._source, self._fields, self._budget = source, fields, Budget(limits)
+        self._header = Header(source.names, source.noun)
+        self._plan = make_plan(query, fields, self._header)
+
+    def values(self) -> dict[str, Any]:
+        values = dict(self._plan.options)
+        if Kind.TABLE in self._fields.values():
+            return values | {"table": self._source.typed_columns()}
+        readings = [(choice, self._reading(choice)) for choice in self._plan.choices]
+        wanted: dict[int, Reading] = {}
+        for choice, reading in readings:
+            for position in choice.positions:
+                # A column that two fields share stays text, which can still become numbers.
+                wanted[position] = Reading.NAMES if position in wanted else reading
+        if wanted:
+            self._source.load(wanted)
+        # The labels go first: a column that is no class is better named so than as bad numbers.
+        if self._plan.guessed_classes:
+            self._check_guessed_classes()
+        for choice, reading in readings:
+            column = self._read(choice, reading)
+            if choice.kind is Kind.MODELS:
+                values.setdefault("models", {})[choice.text] = {choice.field: column}
+            else:
+                values[choice.field] = column
+        return values
+
+    def _reading(self, choice: Choice) -> Reading:
+        if choice.kind is not Kind.LABELS:
+            return Reading.NAMES if choice.kind is Kind.NAMES else Reading.NUMBERS
+        if "positive_label" in self._plan.options:
+            return Reading.CLASSES
+        if choice.is_matrix:
+            return Reading.NUMBERS
+        return Reading.NAMES if "classes" in self._plan.options else Reading.LABELS
+
+    def _read(self, choice: Choice, reading: Reading) -> Column:
+        columns = []
+        for at in range(len(choice.positions)):
+            columns.append(self._read_one(choice, at, reading))
+            self._budget.spend_numbers(columns[-1].size)
+        return _side_by_side(columns, choice) if choice.is_matrix else columns[0]
+
+    def _read_one(self, choice: Choice, at: int, reading: Reading) -> Column:
+        try:
+            return self._source.column(choice.positions[at], reading)
+        except InvalidError as error:
+            index = (*error.path, at) if choice.is_matrix and error.path else error.path
+            place = self._place(choice.positions[at], error.path)
+            raise InvalidError(f"{place}: {error}", *choice.path, *index) from None
+
+    def _check_guessed_classes(self) -> None:
+        """A left-over column that no label names is as likely a weight or an id as a class."""
+        for choice in self._plan.choices:
+            if choice.kind is not Kind.LABELS or choice.is_matrix:
+                continue
+            labels = self._read_one(choice, 0, Reading.NAMES)
+            classes, distinct = self._plan.guessed_classes, factorize(labels)[1]
+            # With more labels than classes, the schema names one that has no column.
+            if len(labels.shape) > 1 or distinct.size > 4 * len(classes):
+                return
+            seen = {_as_label(name_at(distinct, at)) for at in range(distinct.size)}
+            for name in classes:
+                if _as_label(name) not in seen:
+                    raise InvalidError(
+                        f"`*` takes the {self._source.noun} {quote(name)}, which matches no label; "
+                        "if it is a weight, name it in `weights`, or else list the `classes`",
+                        "classes",
+                    )
+
+    def locate(self, path: Path) -> str | None:
+        for choice in self._plan.choices:
+            if path[: len(choice.path)] == choice.path:
+                return self._place_in(choice, path[len(choice.path) :])
+        if path in ((), ("models",)):
+            return self._header.listing()
+        field = str(path[0])
+        if self._fields.get(field) not in COLUMN_KINDS:
+            return None
+        if field in self._plan.options:
+            return f"a number, since {self._header.listing()}"
+        return f"no {self._source.noun} fills `{field}` ({self._header.listing()})"
+
+    def _place_in(self, choice: Choice, index: Path) -> str:
+        if not choice.is_matrix:
+            return self._place(choice.positions[0], index)
+        if len(index) > 1:
+            return self._place(choice.positions[int(index[-1])], index[:-1])
+        first, last = (quote(self._source.names[choice.positions[at]]) for at in (0, -1))
+        span = f"{self._source.noun}s {first} to {last}"
+        return f"{span}, {self._source.place(index)}" if index else span
+
+    def _place(self, position: int, index: Path) -> str:
+        name = f"{self._source.noun} {quote(self._source.names[position])}"
+        return f"{name}, {self._source.place(index)}" if index else name
+
+
+def _as_label(name: str) -> str:
+    return folded(name).removesuffix(".0")
+
+
+def _side_by_side(columns: list[Column], choice: Choice) -> Column:
+    if len({(type(column), column.shape) for column in columns}) > 1:
+        raise InvalidError("takes columns that differ in shape or in type", *choice.path)
+    arrays = [column for column in columns if not isinstance(column, Names)]
+    if arrays:
+        return np.stack(arrays, axis=-1)
+    from app.formats.tables.text import interleaved
+
+    return interleaved([column for column in columns if isinstance(column, Names)])

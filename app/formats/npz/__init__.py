@@ -1,0 +1,1 @@
+"""NumPy's .npz: a zip archive of .npy arrays."""

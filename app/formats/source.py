@@ -1,0 +1,68 @@
+"""What every kind of file offers the binder: named columns or arrays."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from enum import Enum, auto
+from typing import Any
+
+from app.errors import Path, quote
+from app.limits import Limits
+from app.names import Column
+
+
+class Reading(Enum):
+    """What to make of a column that holds text."""
+
+    NUMBERS = auto()
+    """Numbers or booleans. Other text is refused."""
+    LABELS = auto()
+    """Numbers or booleans if every cell is one, and otherwise names."""
+    CLASSES = auto()
+    """Names, of which none may be a mark for a missing value."""
+    NAMES = auto()
+    """Names, whatever they spell."""
+
+
+class Budget:
+    """Running totals of what a file unpacks to, each held to its limit before it is allocated."""
+
+    __slots__ = ("_bytes", "_numbers", "limits")
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self._bytes = self._numbers = 0
+
+    def spend_bytes(self, count: int) -> None:
+        # A negative size is the format's own error to refuse; it must not earn room.
+        self._bytes += max(count, 0)
+        self.limits.check_bytes(self._bytes, "The unpacked file")
+
+    def spend_numbers(self, count: int) -> None:
+        self._numbers += max(count, 0)
+        self.limits.check_numbers(self._numbers)
+
+
+class Source(ABC):
+    noun = "column"
+    names: Sequence[str]
+
+    @abstractmethod
+    def load(self, wanted: Mapping[int, Reading]) -> None:
+        """Get the columns at these positions ready, in one pass over the file."""
+
+    @abstractmethod
+    def column(self, position: int, reading: Reading) -> Column:
+        """A loaded column. An `InvalidError` has the index of the value at fault as its path."""
+
+    @abstractmethod
+    def place(self, index: Path) -> str:
+        """An index into a column, in the words of this kind of file."""
+
+    @abstractmethod
+    def typed_columns(self) -> list[tuple[str, Any]]:
+        """Every column's name and Arrow array, with nulls for its empty cells."""
+
+
+def listed(names: Sequence[str], most: int = 20) -> str:
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(quote, names[:most])) + rest

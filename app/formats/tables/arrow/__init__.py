@@ -1,0 +1,1 @@
+"""Arrow IPC, as a body and as an answer."""
