@@ -18,7 +18,7 @@ class Kind(Enum):
     MODELS = auto()
     """Only in files: each column that the query gives adds `models[column][field]`."""
     TABLE = auto()
-    """Only in files: a name and an Arrow array of its own type, for every column."""
+    """Only in files: a summary of the whole table."""
     NUMBER = auto()
     NUMBER_LIST = auto()
     TEXT = auto()

@@ -19,9 +19,11 @@ def test_the_committed_spec_is_the_served_one(client):
 
 @pytest.mark.parametrize("path", POSTS)
 def test_each_example_runs_and_fits_its_schemas(client, path):
-    body = POSTS[path]["requestBody"]["content"]["application/json"]
-    validate(body["example"], body["schema"])
-    response = client.post(path, json=body["example"])
+    media_type, body = next(iter(POSTS[path]["requestBody"]["content"].items()))
+    example = body["example"]
+    validate(example, body["schema"])
+    content = example if isinstance(example, str) else json.dumps(example)
+    response = client.post(path, content=content, headers={"Content-Type": media_type})
     assert response.status_code == 200, response.text
     answer = POSTS[path]["responses"]["200"]["content"]["application/json"]
     validate(response.json(), answer["schema"])

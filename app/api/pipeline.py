@@ -7,10 +7,10 @@ from pydantic import ValidationError
 
 from app.api.negotiation import Formats
 from app.api.problems import InvalidFieldsError
-from app.errors import InvalidError
+from app.errors import InvalidError, UnsupportedError
 from app.formats.document import Body
 from app.formats.gzip import gunzip
-from app.formats.registry import JSON, READERS, WRITERS
+from app.formats.registry import CSV, JSON, READERS, WRITERS
 from app.limits import Limits
 from app.schemas.operation import Operation
 
@@ -31,6 +31,10 @@ class Pipeline:
         if formats.is_gzip:
             body = gunzip(body, limits)
         fields = self._json_fields if formats.body == JSON else self._file_fields
+        if not fields:
+            raise UnsupportedError(
+                f"The body here is a file; send its Content-Type, such as {CSV}."
+            )
         values, locate = READERS[formats.body](body, query, fields, limits)
         try:
             request: Operation = self._validate(values)

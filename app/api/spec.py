@@ -10,7 +10,7 @@ from pydantic.alias_generators import to_camel
 
 from app.api import problems
 from app.fields import COLUMN_KINDS, Kind
-from app.formats.registry import JSON, READERS, WRITERS
+from app.formats.registry import JSON, NPZ, READERS, WRITERS
 from app.schemas.operation import Operation
 
 DESCRIPTION = """\
@@ -30,6 +30,7 @@ TAGS = [
     {"name": "information", "description": "Surprise, entropy and divergences."},
     {"name": "estimates", "description": "Maximum likelihood and MAP estimates, with intervals."},
     {"name": "evaluations", "description": "Reports that compare models on the same records."},
+    {"name": "files", "description": "What a file holds."},
     {"name": "service", "description": "Health and metrics."},
 ]
 
@@ -68,12 +69,12 @@ def describe_operation(site: FastAPI, operation: type[Operation]) -> None:
         return request.run()
 
     endpoint.__annotations__["request"] = operation
-    readers, writers = (READERS, WRITERS) if operation.takes_files else ([JSON], [JSON])
-    bodies = {**dict.fromkeys(readers, _FILE), JSON: {"example": operation.example}}
+    writers = WRITERS if operation.takes_files else [JSON]
     answers = {media_type: _FILE for media_type in writers if media_type != JSON}
     site.add_api_route(
         operation.path,
-        endpoint,
+        # FastAPI would declare a JSON body for any request that the endpoint takes.
+        endpoint if operation.json_fields() else lambda: None,
         methods=["POST"],
         tags=[operation.path.split("/")[2]],
         operation_id=to_camel(operation.__name__),
@@ -83,16 +84,30 @@ def describe_operation(site: FastAPI, operation: type[Operation]) -> None:
         response_description="The answer.",
         responses={200: {"content": answers}, **problem_responses(*_REFUSALS)},
         openapi_extra={
-            "requestBody": {"content": bodies},
+            "requestBody": {"required": True, "content": _bodies(operation)},
             "parameters": _query_parameters(operation) if operation.takes_files else [],
             "security": SECURITY,
         },
     )
 
 
+def _bodies(operation: type[Operation]) -> dict[str, Any]:
+    files = {name: _FILE for name in READERS if name != JSON and operation.takes_files}
+    if operation.json_fields():
+        return {JSON: {"example": operation.example}, **files}
+    # An operation that takes only tables gives its example by media type.
+    del files[NPZ]
+    examples = operation.example.items()
+    return files | {
+        name: {"schema": {"type": "string"}, "example": text} for name, text in examples
+    }
+
+
 def _query_parameters(operation: type[Operation]) -> list[dict[str, Any]]:
     parameters = []
     for name, kind in operation.file_fields().items():
+        if kind is Kind.TABLE:
+            continue
         if kind is Kind.MODELS:
             description = "With a file: each column, array or pattern given adds one model."
         elif kind in COLUMN_KINDS:

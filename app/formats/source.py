@@ -59,8 +59,8 @@ class Source(ABC):
         """An index into a column, in the words of this kind of file."""
 
     @abstractmethod
-    def typed_columns(self) -> list[tuple[str, Any]]:
-        """Every column's name and Arrow array, with nulls for its empty cells."""
+    def summarise(self) -> dict[str, Any]:
+        """How many rows there are, and what each column holds."""
 
 
 def listed(names: Sequence[str], most: int = 20) -> str:

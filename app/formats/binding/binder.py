@@ -30,7 +30,7 @@ class _Binding:
     def values(self) -> dict[str, Any]:
         values = dict(self._plan.options)
         if Kind.TABLE in self._fields.values():
-            return values | {"table": self._source.typed_columns()}
+            return values | {"table": self._source.summarise()}
         readings = [(choice, self._reading(choice)) for choice in self._plan.choices]
         wanted: dict[int, Reading] = {}
         for choice, reading in readings:

@@ -22,7 +22,15 @@ from app.names import Column
 
 _MAGIC = b"\x93NUMPY"
 _LONGEST_HEADER = 4096
-_FAULTS = (BadZipFile, IsalError, NotImplementedError, OverflowError, ValueError, struct.error)
+_FAULTS: tuple[type[Exception], ...] = (
+    BadZipFile,
+    IsalError,
+    NotImplementedError,
+    OverflowError,
+    TypeError,
+    ValueError,
+    struct.error,
+)
 # NumPy's own reader evaluates the header as Python, which is slower and fails in more ways.
 _TYPE = re.compile(rb"'descr': *'([<>|=]?(?:[biufSU][1-9]\d{0,8}|O))'")
 _ORDER = re.compile(rb"'fortran_order': *(True|False)")
@@ -54,7 +62,7 @@ class _Npz(Source):
             try:
                 content = read_member(self._body, self._members[position], self._budget)
                 self._arrays[position] = _read_npy(content, self._budget)
-            except (*_FAULTS, TypeError) as error:
+            except _FAULTS as error:
                 raise UnreadableError(
                     f"The array {quote(self.names[position])} of the .npz file cannot be read: "
                     f"{str(error)[:200]}."
@@ -74,7 +82,7 @@ class _Npz(Source):
     def place(self, index: Path) -> str:
         return f"index {list(index)}"
 
-    def typed_columns(self) -> list[tuple[str, Any]]:
+    def summarise(self) -> dict[str, Any]:
         raise UnsupportedError(
             "An .npz file is not a table; send CSV, JSON Lines, Parquet or Arrow."
         )

@@ -76,7 +76,8 @@ def _decoded(cells: Cells, budget: Budget) -> Cells:
     for chunk in chunks_of(cells):
         words = plain(chunk.dictionary, budget)
         if words.type == pa.string():
-            budget.spend_bytes(pc.sum(pc.binary_length(words).take(chunk.indices)).as_py() or 0)
+            lengths: Cells = pc.binary_length(words)
+            budget.spend_bytes(pc.sum(lengths.take(chunk.indices)).as_py() or 0)
         parts += chunks_of(words.take(chunk.indices))
     return pa.chunked_array(parts, None if parts else pa.string())
 

@@ -41,13 +41,13 @@ _CAUSES = {
 class Notation(NamedTuple):
     """How a file writes its cells."""
 
-    is_padded: bool = False
-    """Whether spaces round a cell are only layout."""
+    is_all_text: bool = False
+    """Whether it keeps numbers as text too, so that spaces round a cell are only layout."""
     has_decimal_comma: bool = False
 
 
 def read_text(texts: Cells, shape: Shape, reading: Reading, notation: Notation) -> Column:
-    if notation.is_padded:
+    if notation.is_all_text:
         texts = pc.utf8_trim(texts, SPACES)
     refuse_flagged(is_empty(texts), shape, lambda _: EMPTY)
     if reading in (Reading.NUMBERS, Reading.LABELS):
@@ -55,7 +55,7 @@ def read_text(texts: Cells, shape: Shape, reading: Reading, notation: Notation) 
             return to_numpy(values).reshape(shape)
         if reading is Reading.NUMBERS:
             raise _first_misfit(texts, shape, notation)
-    if reading is not Reading.NAMES and _any_match(pc.unique(texts), MISSING):
+    if reading is not Reading.NAMES and any_match(pc.unique(texts), MISSING):
         is_missing = pc.match_substring_regex(texts, MISSING)
         refuse_flagged(is_missing, shape, lambda at: _cause(texts[at].as_py()))
     names = Names(pa.chunked_array(chunks_of(texts), pa.string()), shape, from_file=True)
@@ -67,20 +67,21 @@ def read_text(texts: Cells, shape: Shape, reading: Reading, notation: Notation) 
 
 
 def is_empty(texts: Cells) -> Cells:
-    return pc.invert(pc.binary_length(texts).cast(pa.bool_()))
+    lengths: Cells = pc.binary_length(texts)
+    return pc.invert(lengths.cast(pa.bool_()))
 
 
 def parsed(texts: Cells, notation: Notation) -> Cells | None:
     """The cells as numbers or as booleans, if they all are."""
     if not notation.has_decimal_comma and (numbers := _numbers(texts)) is not None:
         return numbers
-    # Labels are few, so each is examined once.
-    coded = pa.chunked_array(chunks_of(texts), pa.string()).combine_chunks().dictionary_encode()
-    words = coded.dictionary
-    if pc.all(pc.match_substring_regex(words, _BOOLEAN)).as_py():
-        return pc.match_substring_regex(words, _TRUE).take(coded.indices)
-    numbers = _numbers(_respelled(words, notation))
-    return None if numbers is None else numbers.take(coded.indices)
+    if not any_match(texts.slice(0, 1), _BOOLEAN):
+        return _numbers(_respelled(texts, notation))
+    # Booleans have few spellings, so each is examined once.
+    words = texts.unique()
+    if not pc.all(pc.match_substring_regex(words, _BOOLEAN)).as_py():
+        return None
+    return pc.is_in(texts, words.filter(pc.match_substring_regex(words, _TRUE)))
 
 
 def _numbers(texts: Cells) -> Cells | None:
@@ -100,20 +101,20 @@ def _respelled(texts: Cells, notation: Notation) -> Cells:
     for spelling, meaning in _SPELLINGS.items():
         texts = pc.replace_substring(texts, spelling, meaning)
     if notation.has_decimal_comma or (
-        not _any_match(texts, r"\.") and _any_match(texts, DECIMAL_COMMA)
+        not any_match(texts, r"\.") and any_match(texts, DECIMAL_COMMA)
     ):
         # Among decimal commas a point may part thousands, so it must not be read as a decimal.
         texts = pc.replace_substring(pc.replace_substring(texts, ".", "_"), ",", ".")
     return texts
 
 
-def _any_match(texts: Cells, pattern: str) -> bool:
+def any_match(texts: Cells, pattern: str) -> bool:
     return bool(pc.any(pc.match_substring_regex(texts, pattern)).as_py())
 
 
 def _is_misfit(texts: Cells, notation: Notation) -> Cells:
     """Flags for the cells that are not of the first cell's sort: boolean, or else number."""
-    if _any_match(texts.slice(0, 1), _BOOLEAN):
+    if any_match(texts.slice(0, 1), _BOOLEAN):
         return pc.invert(pc.match_substring_regex(texts, _BOOLEAN))
     return pc.invert(pc.match_substring_regex(_respelled(texts, notation), _NUMBER))
 

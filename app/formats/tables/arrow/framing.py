@@ -17,17 +17,14 @@ _U16, _I32, _U32, _I64 = (Struct(code).unpack_from for code in ("<H", "<i", "<I"
 _BUFFER, _BLOCK = Struct("<qq"), Struct("<q16x")
 _CONTINUATION = -1
 _DICTIONARY, _RECORD_BATCH = 2, 3
-_HEADER_TYPE, _HEADER, _BODY_LENGTH = 1, 2, 3
+_HEADER_TYPE, _HEADER, _BODY_LENGTH, _CUSTOM_METADATA = 1, 2, 3, 4
+_OLD_COMPRESSION = b"ARROW:experimental_compression"
 _BUFFERS, _COMPRESSION = 2, 3
 _DICTIONARY_DATA, _IS_DELTA = 1, 2
 _FOOTER_BLOCK_LISTS = (2, 3)
 
 # What pyarrow's own objects take, which is all that a tiny message or buffer costs.
 _MESSAGE_BYTES, _BUFFER_BYTES = 2048, 128
-
-
-class FramingError(ValueError):
-    pass
 
 
 def check_messages(body: Body, limits: Limits) -> None:
@@ -40,12 +37,12 @@ def check_messages(body: Body, limits: Limits) -> None:
     while is_open:
         position, is_open = walk.check_message(position)
     if position < len(body):
-        raise FramingError("more bytes follow the end of the stream")
+        raise ValueError("more bytes follow the end of the stream")
 
 
 def _file_blocks(body: Body) -> Iterator[int]:
     if not body.endswith(FILE_MAGIC):
-        raise FramingError("the file is cut short")
+        raise ValueError("the file is cut short")
     end = len(body) - len(FILE_MAGIC) - 4
     footer = _follow(body, end - _U32(body, end)[0])
     for field in _FOOTER_BLOCK_LISTS:
@@ -64,21 +61,27 @@ class _Walk:
         """Where the message ends, and whether the stream goes on after it."""
         body = self._body
         if not 0 <= position <= len(body) - 4:
-            raise FramingError("it stops before its end marker; was the writer closed?")
+            raise ValueError("it stops before its end marker; was the writer closed?")
         if _I32(body, position)[0] == _CONTINUATION:
             position += 4
         start = position + 4 + _U32(body, position)[0]
         if start == position + 4:
             return start, False
         if start > len(body):
-            raise FramingError("it is cut short, or in another format")
+            raise ValueError("it is cut short, or in another format")
         message = _follow(body, position + 4)
         length, kind = _field(body, message, _BODY_LENGTH), _field(body, message, _HEADER_TYPE)
         end = start + (length and _I64(body, length)[0])
         if not start <= end <= len(body):
-            raise FramingError("it is cut short")
+            raise ValueError("it is cut short")
         self._objects.spend_bytes(_MESSAGE_BYTES)
         if kind and body[kind] in (_DICTIONARY, _RECORD_BATCH):
+            # A trial version of the format declared compression here, and pyarrow still obeys it.
+            if (
+                _field(body, message, _CUSTOM_METADATA)
+                and body.find(_OLD_COMPRESSION, position, start) > 0
+            ):
+                raise ValueError("it is compressed in a way that predates Arrow 1.0")
             header = _follow(body, _field(body, message, _HEADER))
             if body[kind] == _DICTIONARY:
                 self._check_dictionary(header, start)
@@ -98,12 +101,11 @@ class _Walk:
         body = self._body
         buffers = _vector(body, batch, _BUFFERS, _BUFFER.size)
         self._objects.spend_bytes(len(buffers) // _BUFFER.size * _BUFFER_BYTES)
-        # Old writers marked compression elsewhere, so only the lack of both proves there is none.
         is_compressed = _field(body, batch, _COMPRESSION)
         size = 0
         for offset, length in _BUFFER.iter_unpack(buffers):
             if offset < 0 or length < 0:
-                raise FramingError("a buffer lies outside its message")
+                raise ValueError("a buffer lies outside its message")
             size += max(length, _I64(body, start + offset)[0] if is_compressed and length else 0)
         self._unpacked.spend_bytes(size)
         return size
@@ -112,7 +114,7 @@ class _Walk:
 def _follow(body: Body, position: int) -> int:
     """What the FlatBuffers offset at a position points to."""
     if position <= 0:
-        raise FramingError("a message lacks one of its parts")
+        raise ValueError("a message lacks one of its parts")
     target: int = position + _U32(body, position)[0]
     return target
 

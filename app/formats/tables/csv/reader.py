@@ -17,7 +17,8 @@ from app.formats.document import Body, Document
 from app.formats.source import Reading
 from app.formats.tables.buffers import Cells, to_numpy
 from app.formats.tables.csv.layout import find_layout
-from app.formats.tables.table import Table, corrupt
+from app.formats.tables.integrity import refusing_faults
+from app.formats.tables.table import Table
 from app.formats.tables.text import SPACES, Notation, is_empty
 from app.formats.tables.utf8 import line_at, text_start
 from app.limits import Limits
@@ -33,8 +34,6 @@ def read_csv(body: Body, query: bytes, fields: Fields, limits: Limits) -> Docume
 
 
 class _Csv(Table):
-    is_untyped = True
-
     def __init__(self, body: Body, limits: Limits) -> None:
         self._body, self._layout = body, find_layout(body, text_start(body), limits)
         super().__init__(self._layout.names, limits)
@@ -53,10 +52,8 @@ class _Csv(Table):
         if numbers:
             with suppress(pa.ArrowInvalid):
                 columns = self._parse({**texts, **numbers})
-        try:
+        with refusing_faults("CSV"):
             columns = columns or self._without_blank_rows(self._parse(texts))
-        except pa.ArrowInvalid as error:
-            raise corrupt("CSV", error) from None
         for cells in columns[len(wanted) :]:
             if not (is_blank := to_numpy(_is_blank(cells))).all():
                 row = is_blank.argmin() + 1
@@ -90,10 +87,11 @@ class _Csv(Table):
 
     def _parse_blocks(self, types: Mapping[int, pa.DataType], block_size: int) -> pa.Table:
         layout, odd_rows = self._layout, _OddRows(self._layout.separator)
+        rows: Any = pa.py_buffer(self._body)[layout.start : self._end]
         names = [str(position) for position in range(self._width)]
         try:
             return pyarrow.csv.read_csv(
-                pa.BufferReader(pa.py_buffer(self._body)[layout.start : self._end]),
+                rows,
                 pyarrow.csv.ReadOptions(
                     use_threads=False, block_size=block_size, column_names=names
                 ),
@@ -149,13 +147,13 @@ class _OddRows:
             self._skipped += 1
             return "skip"
         cause = (
-            "a cell that holds the separator, such as a decimal comma, needs quotes"
+            "a cell that holds the separator, such as a decimal comma, needs quotes."
             if row.actual_columns > row.expected_columns
-            else "is it cut short, or a note below the table"
+            else "is it cut short, or a note below the table?"
         )
         self.refusal = UnreadableError(
             f"Data row {row.number - self._skipped} of the CSV has {row.actual_columns} cells, "
-            f"where {row.expected_columns} are expected: {cause}{'?' if cause[0] == 'i' else '.'}"
+            f"where {row.expected_columns} are expected: {cause}"
         )
         return "error"
 

@@ -1,0 +1,58 @@
+"""Refuse a binary table that is corrupt. Arrow computes on whatever it is given, or crashes."""
+
+import struct
+from types import TracebackType
+
+import numpy as np
+import pyarrow as pa
+
+from app.errors import RefusalError, UnreadableError
+from app.formats.source import Budget
+from app.formats.tables.buffers import DTYPES, Cells, chunks_of
+
+_FAULTS = (pa.ArrowException, OSError, ValueError, OverflowError)
+# What walking the bytes in Python meets, in words that would mean nothing to the caller.
+_MISSTEPS = (LookupError, TypeError, struct.error)
+
+
+class refusing_faults:  # noqa: N801 - named as contextlib names its own
+    """Turn a library's complaint about a body into a refusal."""
+
+    __slots__ = ("_format",)
+
+    def __init__(self, format_name: str) -> None:
+        self._format = format_name
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, error: BaseException | None, __: TracebackType | None) -> None:
+        if isinstance(error, RefusalError) or not isinstance(error, _FAULTS + _MISSTEPS):
+            return
+        # Arrow's words are kept short, as they may quote the body.
+        words = str(error).partition("\n")[0][:110].rstrip(". ")
+        cause = words if isinstance(error, _FAULTS) else "its structure is damaged"
+        raise UnreadableError(f"The body cannot be read as {self._format}: {cause}.") from None
+
+
+def validate(cells: Cells, budget: Budget) -> None:
+    """Check the offsets, indices and text of a column whose buffers are of the right sizes."""
+    if cells.type.id not in DTYPES or cells.null_count:
+        for chunk in chunks_of(cells):
+            _spend_shared_parts(chunk, budget)
+        cells.validate(full=True)
+
+
+def _spend_shared_parts(array: Cells, budget: Budget) -> None:
+    """Batches share a dictionary and views share text, so either can outweigh the body."""
+    if isinstance(array, pa.ExtensionArray):
+        _spend_shared_parts(array.storage, budget)
+    elif isinstance(array, pa.DictionaryArray):
+        budget.spend_numbers(array.dictionary.get_total_buffer_size() // 64)
+        _spend_shared_parts(array.dictionary, budget)
+    elif hasattr(array, "values"):
+        _spend_shared_parts(array.values, budget)
+    elif array.type in (pa.string_view(), pa.binary_view()) and len(array):
+        # A view is four 32-bit words, and the first is its text's length.
+        words = np.frombuffer(array.buffers()[1], np.uint32, 4 * len(array))
+        budget.spend_bytes(int(words[::4].sum()))
