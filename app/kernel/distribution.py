@@ -91,8 +91,10 @@ class Distribution:
         source = self.pick(self.source, classes)
         of_top: Floats = np.log1p(self._others / self._largest)
         if self.is_logits:
-            return self._top - source + of_top
-        surprises: Floats = np.log(self._total) - np.log(source)
+            surprises: Floats = self._top - source
+            surprises += of_top
+            return surprises
+        surprises = np.log(self._total) - np.log(source)
         if self._is_confident.any():
             return np.where(self._is_confident & (source == self._top), of_top, surprises)
         return surprises

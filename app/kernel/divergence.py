@@ -27,5 +27,5 @@ def power_series(x: Floats, coefficients: Sequence[float]) -> Floats:
 def divergence_terms(p: Floats, q: Floats, log_ratio: Floats) -> Floats:
     """p·log(p/q) − p + q, which is never negative, given log(q/p)."""
     near = power_series(log_ratio, _EXP_REMAINDER) * log_ratio * log_ratio * p
-    far = np.where(p == 0, q, q - p - p * log_ratio)
-    return np.where(np.abs(log_ratio) < SERIES_RADIUS, near, far)
+    far = q - p - p * log_ratio
+    return np.where(p == 0, q, np.where(np.abs(log_ratio) < SERIES_RADIUS, near, far))

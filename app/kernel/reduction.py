@@ -20,6 +20,14 @@ class Mean(NamedTuple):
     total_weight: float
 
 
+@np.errstate(over="ignore")
+def to_unit(nats: Floats, unit: Unit) -> Floats:
+    """Convert in place."""
+    if unit != "nats":
+        nats /= NATS_PER[unit]
+    return nats
+
+
 @np.errstate(all="ignore")
 def weigh(values: Floats, weights: Array, out: Floats | None = None) -> Floats:
     """Each record's values times its weight, where a weight of 0 drops even an infinite value."""

@@ -60,7 +60,10 @@ class Domain:
 
     def validate(self, value: object) -> Array:
         if self.takes_scalar and type(value) in (int, float):
-            value = np.array([float(str(value))])
+            number = float(str(value))
+            if not self.low <= number <= self.high:
+                raise InvalidError(self._describe(number))
+            return np.array([number])
         values = check_column(value)
         if isinstance(values, Names):
             raise refuse_text(values, "is not a number")

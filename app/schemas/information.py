@@ -2,7 +2,6 @@
 
 from typing import Any, ClassVar, Literal, NotRequired
 
-import numpy as np
 from pydantic import Field
 from typing_extensions import TypedDict
 
@@ -11,7 +10,7 @@ from app.kernel import information
 from app.kernel.blocks import Array, Floats
 from app.kernel.distribution import row_sums
 from app.kernel.information import Measure, Rows
-from app.kernel.reduction import NATS_PER, Unit, weighted_mean
+from app.kernel.reduction import Unit, to_unit, weighted_mean
 from app.schemas.arrays import (
     Logits,
     NonNegative,
@@ -61,7 +60,7 @@ class _Information(Operation):
     """`[]` leaves `values` out."""
 
     def _answer(self, nats: Floats, shape: Shape, weights: Floats | None) -> InformationAnswer:
-        values = np.divide(nats, NATS_PER[self.unit], out=nats)
+        values = to_unit(nats, self.unit)
         mean, total, total_weight = weighted_mean(values, weights)
         answer: InformationAnswer = {
             "mean": mean,

@@ -147,6 +147,9 @@ def categorical_labels(
 
 
 def _checked_indices(labels: Array, class_count: int, ignored: int) -> ClassLabels:
+    if labels.dtype.kind == "b":
+        detail = "is a boolean, not a class index; if it is a name, send `classes`"
+        raise InvalidError(detail, "labels", *index_of(0, labels.shape))
     numbers = np.asarray(labels, np.float64)
     counted = numbers != ignored
     is_class = (numbers >= 0) & (numbers < class_count) & (numbers == np.floor(numbers))

@@ -126,7 +126,7 @@ class _ArrayReader:
                 raise syntax_error("the array does not end", body, stop)
             if size > _LONGEST_TEXT:
                 raise syntax_error("text longer than 1 MiB starts", body, start)
-            size *= 2
+            size = 2 * (stop - start)
         last = int(ends[0])
         if levels[last] > MAX_RANK:
             raise InvalidError(f"nests more than {MAX_RANK} deep", *self._path)

@@ -8,7 +8,7 @@ import numpy as np
 
 from app.kernel.blocks import Array, Floats, blockwise
 from app.kernel.losses.terms import Loss, Terms, Wanted
-from app.kernel.reduction import NATS_PER, Mean, Unit, weigh, weighted_mean
+from app.kernel.reduction import Mean, Unit, to_unit, weigh, weighted_mean
 
 
 class Weighting(NamedTuple):
@@ -57,8 +57,9 @@ def score(
             unclipped_cost = weighted_mean(exact, weights, masses).mean
 
     if weights is not None:
-        losses = terms.losses if "losses" in wanted else None
-        _weigh_in_place((losses, terms.gradients, terms.hessians), weights)
+        for values in terms.scaling():
+            if values is not terms.losses or "losses" in wanted:
+                weigh(values, weights, out=values)
     return Scored(terms, mean, clipped, unclipped_cost)
 
 
@@ -67,13 +68,9 @@ def _unweighted(
 ) -> Terms:
     terms = Terms._make(blockwise(partial(loss, wanted=wanted), *arrays))
     if unit != "nats":
-        factors = (np.ones(len(terms.losses)) if factors is None else factors) / NATS_PER[unit]
+        for values in terms.scaling():
+            to_unit(values, unit)
     if factors is not None:
-        _weigh_in_place((terms.losses, terms.gradients, terms.hessians), factors)
+        for values in terms.scaling():
+            weigh(values, factors, out=values)
     return terms
-
-
-def _weigh_in_place(arrays: Sequence[Floats | None], weights: Floats) -> None:
-    for values in arrays:
-        if values is not None:
-            weigh(values, weights, out=values)

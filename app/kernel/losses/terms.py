@@ -19,6 +19,10 @@ class Terms(NamedTuple):
     clipped: Array | None = None
     """Where the floor on probabilities changed the loss."""
 
+    def scaling(self) -> list[Floats]:
+        """The arrays that a weight or a unit scales."""
+        return [x for x in (self.losses, self.gradients, self.hessians) if x is not None]
+
 
 Loss = Callable[..., Terms]
 """Called with a block of labels, one of scores, any other per-record arrays, and `wanted`."""

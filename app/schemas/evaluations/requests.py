@@ -14,7 +14,7 @@ from app.kernel.evaluation.sample import Sample
 from app.kernel.losses import binary, categorical
 from app.kernel.losses.scoring import Weighting, score
 from app.kernel.losses.terms import Loss
-from app.kernel.reduction import NATS_PER, Unit, exp_or_infinity
+from app.kernel.reduction import NATS_PER, Unit, exp_or_infinity, to_unit
 from app.names import Column
 from app.schemas.arrays import (
     WHOLE,
@@ -316,8 +316,7 @@ class EvaluateTokens(_Evaluation):
             scores, path = self._scores(name)
             check_records(scores.shape, shape, "the first model", *path)
             refuse_first(scores == _PLACEHOLDER, lambda _: _PLACEHOLDER_DETAIL, *path)
-            with np.errstate(over="ignore"):
-                losses = np.abs(sample.select(scores.ravel()), dtype=np.float64) / nats_per_unit
+            losses = to_unit(np.abs(sample.select(scores.ravel()), dtype=np.float64), self.unit)
             report = reporter.describe(losses)
             for part in (report, *report.get("groups", {}).values()):
                 if "cost" in part:
