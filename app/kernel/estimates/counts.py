@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.kernel.blocks import Array, Floats, blockwise
-from app.kernel.distribution import times
+from app.kernel.distribution import divided, times
 from app.kernel.information import Rows, entropy, measure_rows
 from app.kernel.losses.binary import cross_entropy_from_probabilities
 
@@ -19,8 +19,7 @@ class Dirichlet(NamedTuple):
 
 def shares(counts: Floats) -> Floats:
     """Each count over their sum, which is the MLE."""
-    divided: Floats = counts / counts.sum()
-    return divided
+    return divided(counts[None]).ravel()
 
 
 def max_log_likelihood(counts: Floats) -> float:

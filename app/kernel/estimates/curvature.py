@@ -8,7 +8,7 @@ import numpy as np
 
 from app.kernel.blocks import Array, Floats
 
-_BLOCK_NUMBERS = 49_152
+_BLOCK_NUMBERS = 131_072
 # Cholesky loses twice the digits that the condition number has; up to this, ten are left.
 _CHOLESKY_CONDITION = 1e3
 # Past this, what sets a column apart from the others is little more than their rounding.

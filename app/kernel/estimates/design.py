@@ -59,7 +59,10 @@ class Design:
         return gradient
 
     def check_independent(self, curvature: Curvature) -> None:
-        if (column := curvature.first_dependent()) is not None:
+        column = curvature.first_dependent()
+        if column == 0:  # The intercept's curvature has underflowed.
+            raise NoFitError(Obstacle.OUT_OF_RANGE)
+        if column is not None:
             raise NoFitError(Obstacle.COLLINEAR_FEATURE, column - 1)
 
     def original_total(self, weighted_sum: float) -> float:

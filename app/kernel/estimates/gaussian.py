@@ -8,7 +8,7 @@ import numpy as np
 from app.kernel.blocks import Array, Floats, blockwise
 from app.kernel.estimates.intervals import Interval, around, normal_reach, student_reach
 from app.kernel.estimates.scaling import standardised
-from app.kernel.losses.regression import gaussian_nll, squared_error
+from app.kernel.losses.regression import gaussian_nll
 
 
 class Normal(NamedTuple):
@@ -59,18 +59,19 @@ class Sample:
 
     def score_means(self, means: Array, known_std: float | None) -> tuple[Floats, Floats]:
         """The log-likelihood of each candidate mean, and its sum of squared errors."""
-        # The mean is held in two parts: rounding their sum would blur a nearby candidate's gap.
-        centre = self._unscaled(self._centre)
-        half_shift = self._unscaled(self._shift / 2)
+        # The mean stays in two parts, as rounding their sum would blur a nearby candidate's gap.
+        # Quarters keep the gap between opposite extremes finite.
+        centre, shift = self._unscaled(self._centre / 4), self._unscaled(self._shift / 4)
+        std = known_std or self.std
 
         def formula(block: Floats) -> list[Floats]:
-            gaps = (block - centre) - half_shift - half_shift
-            mean_squares = self.variance() + squared_error(np.zeros(()), gaps, ()).losses
-            rms_errors = np.hypot(self.std, gaps)
-            return [
-                normal_log_likelihood(self.count, rms_errors, known_std or self.std),
-                self.count * mean_squares,
-            ]
+            quarter_gaps = (block / 4 - centre) - shift
+            squares = self.count * (self.variance() + 16 * quarter_gaps * quarter_gaps)
+            if std == 0:
+                return [normal_log_likelihood(self.count, block - self.mean, std), squares]
+            rms_scores = np.hypot(self.std / std, quarter_gaps / std * 4)
+            at_unit_std = normal_log_likelihood(self.count, rms_scores, 1.0)
+            return [at_unit_std - self.count * math.log(std), squares]
 
         log_likelihoods, sum_squared_errors = blockwise(formula, means)
         return log_likelihoods, sum_squared_errors

@@ -1,11 +1,17 @@
 """Equal-tailed intervals that hold a given share, the level, of a distribution."""
 
 import math
+import struct
+from bisect import bisect_left
+from collections.abc import Callable
+
+import numpy as np
 
 Interval = tuple[float, float]
 
-# Beyond this SciPy's inverse slows and then gives NaN, while a skewed normal is right to 1e-14.
-_NEARLY_NORMAL_BETA = 1e10
+# Beyond this the beta function is slow to compute, and a skewed normal is right to 1e-10.
+_NEARLY_NORMAL_BETA = 1e8
+_BITS_OF_ONE = 0x3FF << 52
 
 
 def normal_reach(level: float) -> float:
@@ -37,14 +43,30 @@ def wilson_interval(successes: int, trials: int, level: float) -> Interval:
 
 
 def beta_interval(alpha: float, beta: float, level: float) -> Interval:
-    from scipy.special import betainccinv, betaincinv
+    """Found by searching SciPy's distribution function, as its inverse can be far out.
+
+    In SciPy 1.17, `betaincinv(1000, 1e9, 0.975)` is 1.9e-6, where the quantile is 1.06e-6.
+    """
+    from scipy.special import betainc, betaincc
 
     if min(alpha, beta) > _NEARLY_NORMAL_BETA:
         z = normal_reach(level)
         return _nearly_normal_quantile(alpha, beta, -z), _nearly_normal_quantile(alpha, beta, z)
     tail = (1 - level) / 2
-    low, high = sorted([betaincinv(alpha, beta, tail), betainccinv(alpha, beta, tail)])
-    return float(low), float(high)
+    low = _first_probability(lambda p: betainc(alpha, beta, p) >= tail)
+    high = _first_probability(lambda p: betaincc(alpha, beta, p) <= tail)
+    return min(low, high), high
+
+
+def _first_probability(is_reached: Callable[[float], np.bool_]) -> float:
+    """Bisect the floats in [0, 1], which are in the order of their bits read as integers."""
+    bits = bisect_left(range(_BITS_OF_ONE), True, key=lambda bits: is_reached(_float_of(bits)))
+    return _float_of(bits) if bits > 1 else 0.0
+
+
+def _float_of(bits: int) -> float:
+    value: float = struct.unpack("d", struct.pack("q", bits))[0]
+    return value
 
 
 def _nearly_normal_quantile(alpha: float, beta: float, z: float) -> float:

@@ -21,12 +21,15 @@ MAX_STEPS = 100
 _MAX_HALVINGS = 200
 """Over the whole fit."""
 
-_CONVERGED_MOVE = 1e-10
+# The last step is still taken, so the fit errs by the square of this, and its Hessian by this.
+_CONVERGED_MOVE = 1e-9
 # Below this each move should be about the square of the last, so one that is not is rounding.
 _STALLED_MOVE = 1e-5
 # A record's curvature changes at most e-fold over such a move, too little to make the cost rise.
 _SAFE_MOVE = 1.0
 _COST_ROUNDING = 1e-13
+_MAX_STRETCHES = 3
+_LEAST_STRETCH = 0.02
 # A step that works against no label by more than this share of its length looks like separation.
 _SEPARATING_SLACK = 1e-8
 # A far outlier looks the same, but only until its pull has faded, by a factor of e a step.
@@ -117,11 +120,28 @@ class _Newton:
         share, longest = 1.0, np.abs(moves).max()
         while self._halvings_left and math.isfinite(longest):
             trial = self._point(point.parameters + share * step, point.logits + share * moves)
-            if trial.cost <= point.cost * (1 + _COST_ROUNDING) or share * longest <= _SAFE_MOVE:
+            if share * longest <= _SAFE_MOVE:
                 return trial
+            if trial.cost <= point.cost * (1 + _COST_ROUNDING):
+                return self._stretch(trial, step, moves) if share == 1 else trial
             share /= 2
             self._halvings_left -= 1
         raise NoFitError(self._obstacle)
+
+    def _stretch(self, point: _Point, step: Floats, moves: Floats) -> _Point:
+        """A long step tends to fall short. Going on along its line needs no new Hessian."""
+        design = self._design
+        pulls = design.ridge**2 * step
+        for _ in range(_MAX_STRETCHES):
+            slope = (design.weights * point.slopes) @ moves + pulls @ point.parameters
+            share = -slope / ((point.curvatures * moves) @ moves + pulls @ step)
+            if not _LEAST_STRETCH < share < math.inf:
+                break
+            trial = self._point(point.parameters + share * step, point.logits + share * moves)
+            if not trial.cost < point.cost:
+                break
+            point = trial
+        return point
 
     def _watch_for_separation(self, logits: Floats, moves: Floats, steps: int) -> None:
         """Stop if the fit separates the classes, and note a step that does so but for ties."""
