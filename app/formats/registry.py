@@ -30,7 +30,7 @@ def _on_first_use(name: str) -> Callable[..., Any]:
 READERS: dict[str, Reader] = {
     JSON: read_json,
     CSV: _on_first_use("csv.reader:read_csv"),
-    JSON_LINES: _on_first_use("jsonl:read_jsonl"),
+    JSON_LINES: _on_first_use("jsonl.reader:read_jsonl"),
     PARQUET: _on_first_use("parquet.reader:read_parquet"),
     ARROW: _on_first_use("arrow.reader:read_arrow"),
     NPZ: read_npz,

@@ -21,6 +21,11 @@ class Reading(Enum):
     """Names, of which none may be a mark for a missing value."""
     NAMES = auto()
     """Names, whatever they spell."""
+    IDS = auto()
+    """Names that keep their spaces, as a token must."""
+
+
+AS_NAMES = (Reading.CLASSES, Reading.NAMES, Reading.IDS)
 
 
 class Budget:

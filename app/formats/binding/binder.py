@@ -51,8 +51,10 @@ class _Binding:
         return values
 
     def _reading(self, choice: Choice) -> Reading:
+        if choice.kind is Kind.NAMES:
+            return Reading.IDS if choice.field == "ids" else Reading.NAMES
         if choice.kind is not Kind.LABELS:
-            return Reading.NAMES if choice.kind is Kind.NAMES else Reading.NUMBERS
+            return Reading.NUMBERS
         if "positive_label" in self._plan.options:
             return Reading.CLASSES
         if choice.is_matrix:

@@ -15,14 +15,14 @@ from app.fields import Fields
 from app.formats.binding.binder import bind
 from app.formats.document import Body, Document
 from app.formats.npz.archive import list_members, read_member
-from app.formats.source import Budget, Reading, Source
+from app.formats.source import AS_NAMES, Budget, Reading, Source
 from app.kernel.blocks import Array
 from app.limits import MAX_RANK, Limits
 from app.names import Column
 
 _MAGIC = b"\x93NUMPY"
 _LONGEST_HEADER = 4096
-_FAULTS: tuple[type[Exception], ...] = (
+_FAULTS: Any = (
     BadZipFile,
     IsalError,
     NotImplementedError,
@@ -72,8 +72,7 @@ class _Npz(Source):
         array = self._arrays[position]
         if array.ndim > MAX_RANK:
             raise InvalidError(f"nests more than {MAX_RANK} deep")
-        is_named = reading in (Reading.CLASSES, Reading.NAMES)
-        if array.dtype.kind in "iuf" or (array.dtype.kind == "b" and not is_named):
+        if array.dtype.kind in "iuf" or (array.dtype.kind == "b" and reading not in AS_NAMES):
             return array
         from app.formats.tables.text import read_numpy_text
 

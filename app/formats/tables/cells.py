@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from app.errors import InvalidError
-from app.formats.source import Budget, Reading
+from app.errors import InvalidError, quote
+from app.formats.source import AS_NAMES, Budget, Reading
 from app.formats.tables.buffers import DTYPES, Cells, chunks_of, to_numpy
 from app.formats.tables.text import EMPTY, Notation, Shape, read_text, refuse_flagged
 from app.limits import MAX_RANK
@@ -25,7 +25,7 @@ def to_column(cells: Cells, reading: Reading, notation: Notation, budget: Budget
     cells, shape = _flattened(cells, budget)
     cells = plain(cells, budget)
     _refuse_nulls(cells, shape)
-    if cells.type == pa.bool_() and reading in (Reading.CLASSES, Reading.NAMES):
+    if cells.type == pa.bool_() and reading in AS_NAMES:
         cells = cells.cast(pa.string())
     if cells.type == pa.string():
         return read_text(cells, shape, reading, notation)
@@ -64,7 +64,9 @@ def _as_text(cells: Cells) -> Cells:
 
 
 def _unreadable(arrow_type: pa.DataType) -> InvalidError:
-    return InvalidError(f"is of the type {str(arrow_type)[:40]}, which is neither numbers nor text")
+    if pa.types.is_struct(arrow_type):
+        return InvalidError("holds objects, or lists beside single values")
+    return InvalidError(f"is of the type {quote(str(arrow_type))}, not numbers or text")
 
 
 def _storage(cells: Cells) -> Cells:

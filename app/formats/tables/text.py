@@ -44,10 +44,12 @@ class Notation(NamedTuple):
     is_all_text: bool = False
     """Whether it keeps numbers as text too, so that spaces round a cell are only layout."""
     has_decimal_comma: bool = False
+    is_padded: bool = False
+    """Whether even its header has spaces round the cells."""
 
 
 def read_text(texts: Cells, shape: Shape, reading: Reading, notation: Notation) -> Column:
-    if notation.is_all_text:
+    if notation.is_padded if reading is Reading.IDS else notation.is_all_text:
         texts = pc.utf8_trim(texts, SPACES)
     refuse_flagged(is_empty(texts), shape, lambda _: EMPTY)
     if reading in (Reading.NUMBERS, Reading.LABELS):
@@ -55,7 +57,7 @@ def read_text(texts: Cells, shape: Shape, reading: Reading, notation: Notation) 
             return to_numpy(values).reshape(shape)
         if reading is Reading.NUMBERS:
             raise _first_misfit(texts, shape, notation)
-    if reading is not Reading.NAMES and any_match(pc.unique(texts), MISSING):
+    if reading in (Reading.LABELS, Reading.CLASSES) and any_match(pc.unique(texts), MISSING):
         is_missing = pc.match_substring_regex(texts, MISSING)
         refuse_flagged(is_missing, shape, lambda at: _cause(texts[at].as_py()))
     names = Names(pa.chunked_array(chunks_of(texts), pa.string()), shape, from_file=True)

@@ -8,18 +8,18 @@ from typing import NamedTuple
 from app.errors import UnreadableError
 from app.formats.document import Body
 from app.formats.tables.table import COLUMN_BYTES
-from app.formats.tables.text import DECIMAL_COMMA, SPACES
+from app.formats.tables.text import DECIMAL_COMMA, SPACES, Notation
 from app.limits import Limits
 
 # Of two that fit equally, the earlier wins: text and numbers hold commas far more than tabs.
 _SEPARATORS = "\t;|,"
 _SAMPLE_RECORDS = 40
-_SAMPLE_CELLS = 4_000
+_SAMPLE_CELLS = 400
 
 _DECLARED = re.compile(rb'"?sep=([^\r\n"\x80-\xff])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 _QUOTED = rb'"(?:[^"]++|"")*+"'
 _NUMBER = re.compile(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?")
-_DECIMAL_POINT = re.compile(DECIMAL_COMMA.replace("*,", r"*\.").replace("),", r")\."))
+_is_decimal = re.compile(DECIMAL_COMMA).match
 
 
 class Layout(NamedTuple):
@@ -29,13 +29,14 @@ class Layout(NamedTuple):
     """The position of the first byte after the header."""
     spare_columns: int
     """How many separators end each row but not the header."""
-    has_decimal_comma: bool
+    notation: Notation
 
 
 class _Record(NamedTuple):
     cells: list[str]
     extent: int
     """How many cells there are up to the last that is not empty."""
+    start: int
     end: int
 
 
@@ -71,7 +72,9 @@ def find_layout(body: Body, start: int, limits: Limits) -> Layout:
     names = header.cells[: max(header.extent, width)]
     is_spare = all(row.extent <= len(names) for row in rows)
     spare_columns = max(width - len(names), 0) if is_spare else 0
-    return Layout(separator, names, header.end, spare_columns, _has_decimal_comma(separator, rows))
+    is_padded = body.find(f"{separator} ".encode(), header.start, header.end) >= 0
+    notation = Notation(True, _has_decimal_comma(separator, rows), is_padded)
+    return Layout(separator, names, header.end, spare_columns, notation)
 
 
 def _sample(body: Body, start: int, separator: str, limits: Limits) -> list[_Record]:
@@ -87,19 +90,19 @@ def _sample(body: Body, start: int, separator: str, limits: Limits) -> list[_Rec
             break
         if text := match[1]:
             limits.check_bytes(text.count(separator.encode()) * COLUMN_BYTES, "So wide a table")
-            cells = _split(text, separator, b"(?:^|%b)(%b)" % (mark, cell))
+            cells = _split(text, separator, b"%b(%b)" % (mark, cell))
             if extent := len(bytes(map(bool, cells)).rstrip(b"\0")):
-                records.append(_Record(cells, extent, match.end()))
+                records.append(_Record(cells, extent, *match.span()))
                 cell_count += len(cells)
         start = match.end()
     return records
 
 
-def _split(text: bytes, separator: str, cell: bytes) -> list[str]:
+def _split(text: bytes, separator: str, pattern: bytes) -> list[str]:
     if b'"' not in text:
         return [cell.strip(SPACES) for cell in text.decode().split(separator)]
     # The separator in front lets the pattern see a first cell that is empty.
-    found = re.findall(cell.replace(b"^|", b""), separator.encode() + text)
+    found = re.findall(pattern, separator.encode() + text)
     return [_unquoted(each.decode().strip(SPACES)) for each in found]
 
 
@@ -140,8 +143,8 @@ def _is_data(cells: list[str]) -> bool:
 
 def _has_decimal_comma(separator: str, rows: list[_Record]) -> bool:
     cells = [cell for row in rows for cell in row.cells[:_SAMPLE_CELLS]]
-    with_comma = [cell for cell in cells if "," in cell and _NUMBER.fullmatch(cell)]
+    numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
+    points = [cell for cell in numbers if "." in cell and _is_decimal(cell.replace(".", ","))]
     # Semicolons are what spreadsheets use where the comma is the decimal mark.
-    if separator != ";":
-        with_comma = [cell for cell in with_comma if re.match(DECIMAL_COMMA, cell)]
-    return bool(with_comma) and len(with_comma) > sum(map(bool, map(_DECIMAL_POINT.match, cells)))
+    commas = [cell for cell in numbers if "," in cell and (separator == ";" or _is_decimal(cell))]
+    return len(commas) > len(points)

@@ -19,7 +19,7 @@ from app.formats.tables.buffers import Cells, to_numpy
 from app.formats.tables.csv.layout import find_layout
 from app.formats.tables.integrity import refusing_faults
 from app.formats.tables.table import Table
-from app.formats.tables.text import SPACES, Notation, is_empty
+from app.formats.tables.text import SPACES, is_empty
 from app.formats.tables.utf8 import line_at, text_start
 from app.limits import Limits
 
@@ -37,7 +37,7 @@ class _Csv(Table):
     def __init__(self, body: Body, limits: Limits) -> None:
         self._body, self._layout = body, find_layout(body, text_start(body), limits)
         super().__init__(self._layout.names, limits)
-        self.notation = Notation(True, self._layout.has_decimal_comma)
+        self.notation = self._layout.notation
         self._width = len(self.names) + self._layout.spare_columns
         self._end = _end_of_rows(body, self._layout.start, self._layout.separator)
         self._has_quotes = body.find(b'"', self._layout.start) >= 0
@@ -107,7 +107,7 @@ class _Csv(Table):
                     column_types={names[position]: types[position] for position in types},
                     include_columns=[names[position] for position in types],
                     null_values=[],
-                    decimal_point="," if layout.has_decimal_comma else ".",
+                    decimal_point="," if self.notation.has_decimal_comma else ".",
                 ),
             )
         except pa.ArrowInvalid:
