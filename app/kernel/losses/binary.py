@@ -9,22 +9,20 @@ from app.kernel.distribution import times
 from app.kernel.losses.regression import squared_error
 from app.kernel.losses.terms import Loss, Terms, Wanted
 
+# NumPy converts a Python float at every call, which a request of a few records feels.
+_ZERO, _ONE, _MINUS_ONE = np.array(0.0), np.array(1.0), np.array(-1.0)
 
-class Sigmoid:
+
+def _odds_against(logits: Floats) -> Floats:
+    """e^−|z|: the odds of the less likely outcome, which cannot overflow."""
+    odds: Floats = np.copysign(logits, _MINUS_ONE)
+    return np.exp(odds, odds)
+
+
+def _sigmoids(logits: Floats, odds: Floats) -> tuple[Floats, Floats]:
     """σ(z) and σ(−z), each to full precision: 1 − σ(z) would lose a confident record's tail."""
-
-    __slots__ = ("is_negative", "minus_magnitude", "tail")
-
-    def __init__(self, logits: Floats) -> None:
-        self.is_negative = np.signbit(logits)
-        self.minus_magnitude: Floats = np.copysign(logits, -1.0)
-        self.tail: Floats = np.exp(self.minus_magnitude)
-
-    def pair(self) -> tuple[Floats, Floats]:
-        larger = np.reciprocal(self.tail + 1.0)
-        smaller = self.tail * larger
-        negative = self.is_negative
-        return np.where(negative, smaller, larger), np.where(negative, larger, smaller)
+    signs, totals = np.copysign(_ONE, logits), odds + _ONE
+    return np.maximum(odds, signs) / totals, np.maximum(odds, -signs) / totals
 
 
 def binary_masses(labels: Array, class_weights: Floats) -> Floats:
@@ -59,24 +57,33 @@ def cross_entropy_from_logits(
     smoothing: float = 0.0,
     class_weights: Floats | None = None,
 ) -> Terms:
-    """−y·log σ(z) − (1 − y)·log σ(−z), which is log(1 + e^−|z|) plus |z| for the wrong side."""
-    yes, no = _targets(labels, smoothing, class_weights)
-    sigmoid = Sigmoid(logits)
-    losses = np.log1p(sigmoid.tail)
-    if class_weights is not None:
-        losses *= yes + no
-    wrong_side = np.where(sigmoid.is_negative, yes, no)
-    wrong_side *= sigmoid.minus_magnitude
-    losses -= np.fmin(wrong_side, 0.0)
-    if not ("gradients" in wanted or "hessians" in wanted or "probabilities" in wanted):
-        return Terms(losses)
-    p, q = sigmoid.pair()
-    return Terms(
-        losses,
-        no * p - yes * q if "gradients" in wanted else None,
-        (yes + no) * p * q if "hessians" in wanted else None,
-        p if "probabilities" in wanted else None,
-    )
+    """−y·log σ(z) − (1 − y)·log σ(−z).
+
+    The likelier outcome, 0 or 1, misses the label by a gap. The loss is gap·z + log(1 + e^−|z|),
+    and its slope is the gap less the chance of the other outcome. No two terms cancel.
+    """
+    signs, odds = np.copysign(_ONE, logits), _odds_against(logits)
+    losses = np.log1p(odds)
+    mass = None
+    if smoothing or class_weights is not None:
+        yes, no = _targets(labels, smoothing, class_weights)
+        gaps, mass = np.where(signs > 0, no, -yes), yes + no
+        losses *= mass
+    else:
+        gaps = np.maximum(signs, _ZERO) - labels
+    losses += np.fmax(gaps * logits, _ZERO)  # fmax, because 0·∞ is 0
+    gradients = hessians = probabilities = None
+    if "gradients" in wanted or "hessians" in wanted:
+        totals = odds + _ONE
+        other = odds / totals if mass is None else mass * odds / totals
+        if "gradients" in wanted:
+            signs *= other
+            gradients = np.subtract(gaps, signs, gaps)
+        if "hessians" in wanted:
+            hessians = other / totals
+    if "probabilities" in wanted:
+        probabilities = _sigmoids(logits, odds)[0]
+    return Terms(losses, gradients, hessians, probabilities)
 
 
 def _surprises(probabilities: Floats, epsilon: float) -> tuple[Floats, Floats]:
@@ -116,7 +123,7 @@ def cross_entropy_from_probabilities(
 
 def brier_from_logits(labels: Floats, logits: Floats, wanted: Wanted) -> Terms:
     """(σ(z) − y)². Brier (1950)."""
-    p, q = Sigmoid(logits).pair()
+    p, q = _sigmoids(logits, _odds_against(logits))
     residual = (1.0 - labels) * p - labels * q
     slope = p * q
     return Terms(
@@ -137,9 +144,9 @@ def focal_from_logits(labels: Floats, logits: Floats, wanted: Wanted, gamma: flo
     """−(1 − pₜ)^γ·log pₜ, where pₜ is the probability of the label. Lin et al. (2017)."""
     sign = 2.0 * labels - 1.0
     margins = sign * logits
-    sigmoid = Sigmoid(margins)
-    right, wrong = sigmoid.pair()
-    surprise = np.log1p(sigmoid.tail) - np.minimum(margins, 0.0)
+    odds = _odds_against(margins)
+    right, wrong = _sigmoids(margins, odds)
+    surprise = np.log1p(odds) - np.minimum(margins, 0.0)
     focus = wrong**gamma
     pull = gamma * times(right, surprise)
     gradients = hessians = None
