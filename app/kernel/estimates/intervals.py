@@ -5,8 +5,6 @@ import struct
 from bisect import bisect_left
 from collections.abc import Callable
 
-import numpy as np
-
 Interval = tuple[float, float]
 
 # Beyond this the beta function is slow to compute, and a skewed normal is right to 1e-10.
@@ -53,12 +51,12 @@ def beta_interval(alpha: float, beta: float, level: float) -> Interval:
         z = normal_reach(level)
         return _nearly_normal_quantile(alpha, beta, -z), _nearly_normal_quantile(alpha, beta, z)
     tail = (1 - level) / 2
-    low = _first_probability(lambda p: betainc(alpha, beta, p) >= tail)
-    high = _first_probability(lambda p: betaincc(alpha, beta, p) <= tail)
+    low = _first_probability(lambda p: float(betainc(alpha, beta, p)) >= tail)
+    high = _first_probability(lambda p: float(betaincc(alpha, beta, p)) <= tail)
     return min(low, high), high
 
 
-def _first_probability(is_reached: Callable[[float], np.bool_]) -> float:
+def _first_probability(is_reached: Callable[[float], bool]) -> float:
     """Bisect the floats in [0, 1], which are in the order of their bits read as integers."""
     bits = bisect_left(range(_BITS_OF_ONE), True, key=lambda bits: is_reached(_float_of(bits)))
     return _float_of(bits) if bits > 1 else 0.0
