@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test test-system lint format openapi lock
+.PHONY: run test test-system test-recipes image-test lint format openapi lock
 
 run: $(VENV)/run.installed
 	$(BIN)/lossd serve $(ARGS)
@@ -13,6 +13,14 @@ test: $(VENV)/dev.installed
 # Needs the programs that .ci/run installs.
 test-system: $(VENV)/system.installed
 	$(BIN)/pytest $(or $(ARGS),tests/system)
+
+# With Docker if an engine answers, or else with buildah. IMAGE_ENGINE=docker or buildah chooses.
+image-test: $(VENV)/system.installed
+	$(BIN)/pytest tests/system/test_image.py
+
+# Installs PyTorch and Keras in an environment of their own, and downloads distilgpt2.
+test-recipes: .venv-recipes/installed
+	.venv-recipes/bin/pytest tests/recipes $(ARGS)
 
 lint: $(VENV)/dev.installed
 	$(BIN)/ruff check .
@@ -33,6 +41,7 @@ lock:
 	$(LOCK) pyproject.toml -o requirements/run.txt
 	$(LOCK) pyproject.toml --group dev -c requirements/run.txt -o requirements/dev.txt
 	$(LOCK) pyproject.toml --group system -c requirements/dev.txt -o requirements/system.txt
+	$(LOCK) pyproject.toml --group recipes -c requirements/dev.txt -o requirements/recipes.txt
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
@@ -40,6 +49,12 @@ $(BIN)/python:
 $(VENV)/%.installed: requirements/%.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --only-binary :all: -r $<
 	$(BIN)/python -m pip install --quiet --no-deps -e .
+	touch $@
+
+.venv-recipes/installed: requirements/recipes.txt
+	$(NEW_VENV)
+	$(@D)/bin/python -m pip install --quiet -r $< $(TORCH)
+	$(@D)/bin/python -m pip install --quiet --no-deps -e .
 	touch $@
 
 include benchmarks/bench.mk

@@ -1,0 +1,4 @@
+import os
+
+# Keras reads this once, on import.
+os.environ["KERAS_BACKEND"] = "torch"
