@@ -3,12 +3,12 @@
 import re
 from collections.abc import Mapping
 from difflib import get_close_matches
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from app.errors import InvalidError
 
 
-class Kind(Enum):
+class Kind(IntEnum):
     NUMBERS = auto()
     """An array of numbers; in a file, a column."""
     LABELS = auto()
@@ -18,7 +18,7 @@ class Kind(Enum):
     MODELS = auto()
     """Only in files: each column that the query gives adds `models[column][field]`."""
     TABLE = auto()
-    """Only in files: a summary of the whole table."""
+    """Only in files, and only for a field named `table`: a summary of the whole table."""
     NUMBER = auto()
     NUMBER_LIST = auto()
     TEXT = auto()

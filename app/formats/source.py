@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 from typing import Any
 
-from app.errors import Path, quote
+from app.errors import Path, UnsupportedError, quote
 from app.limits import Limits
 from app.names import Column
 
@@ -51,8 +51,7 @@ class Source(ABC):
     noun = "column"
     names: Sequence[str]
 
-    @abstractmethod
-    def load(self, wanted: Mapping[int, Reading]) -> None:
+    def load(self, wanted: Mapping[int, Reading]) -> None:  # noqa: B027
         """Get the columns at these positions ready, in one pass over the file."""
 
     @abstractmethod
@@ -63,9 +62,9 @@ class Source(ABC):
     def place(self, index: Path) -> str:
         """An index into a column, in the words of this kind of file."""
 
-    @abstractmethod
     def summarise(self) -> dict[str, Any]:
         """How many rows there are, and what each column holds."""
+        raise UnsupportedError("This is not a table; send CSV, JSON Lines, Parquet or Arrow.")
 
 
 def listed(names: Sequence[str], most: int = 20) -> str:

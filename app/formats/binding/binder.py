@@ -6,7 +6,7 @@ import numpy as np
 
 from app.errors import InvalidError, Path, quote
 from app.fields import COLUMN_KINDS, Fields, Kind
-from app.formats.binding.header import Header, folded
+from app.formats.binding.header import folded
 from app.formats.binding.plan import Choice, make_plan
 from app.formats.document import Document
 from app.formats.source import Budget, Reading, Source
@@ -15,58 +15,37 @@ from app.names import Column, Names, factorize, name_at
 
 
 def bind(source: Source, query: bytes, fields: Fields, limits: Limits) -> Document:
-    binding = _Binding(source, query, fields, limits)
-    return Document(binding.values(), binding.locate)
+    binding = _Binding(source, query, fields)
+    return Document(binding.values(Budget(limits)), binding.locate)
 
 
 class _Binding:
-    __slots__ = ("_budget", "_fields", "_header", "_plan", "_source")
+    __slots__ = ("_fields", "_plan", "_source")
 
-    def __init__(self, source: Source, query: bytes, fields: Fields, limits: Limits) -> None:
-        self._source, self._fields, self._budget = source, fields, Budget(limits)
-        self._header = Header(source.names, source.noun)
-        self._plan = make_plan(query, fields, self._header)
+    def __init__(self, source: Source, query: bytes, fields: Fields) -> None:
+        self._source, self._fields = source, fields
+        self._plan = make_plan(query, fields, source)
 
-    def values(self) -> dict[str, Any]:
-        values = dict(self._plan.options)
-        if Kind.TABLE in self._fields.values():
+    def values(self, budget: Budget) -> dict[str, Any]:
+        plan, values = self._plan, dict(self._plan.options)
+        if "table" in self._fields:
             return values | {"table": self._source.summarise()}
-        readings = [(choice, self._reading(choice)) for choice in self._plan.choices]
-        wanted: dict[int, Reading] = {}
-        for choice, reading in readings:
-            for position in choice.positions:
-                # A column that two fields share stays text, which can still become numbers.
-                wanted[position] = Reading.NAMES if position in wanted else reading
-        if wanted:
-            self._source.load(wanted)
-        # The labels go first: a column that is no class is better named so than as bad numbers.
-        if self._plan.guessed_classes:
+        if plan.wanted:
+            self._source.load(plan.wanted)
+        # This goes first: a column that is no class is better named so than as bad numbers.
+        if plan.guessed_classes:
             self._check_guessed_classes()
-        for choice, reading in readings:
-            column = self._read(choice, reading)
+        for choice in plan.choices:
+            columns = []
+            for at in range(len(choice.positions)):
+                columns.append(self._read_one(choice, at, choice.reading))
+                budget.spend_numbers(columns[-1].size)
+            column = _side_by_side(columns, choice) if choice.is_matrix else columns[0]
             if choice.kind is Kind.MODELS:
                 values.setdefault("models", {})[choice.text] = {choice.field: column}
             else:
                 values[choice.field] = column
         return values
-
-    def _reading(self, choice: Choice) -> Reading:
-        if choice.kind is Kind.NAMES:
-            return Reading.IDS if choice.field == "ids" else Reading.NAMES
-        if choice.kind is not Kind.LABELS:
-            return Reading.NUMBERS
-        if "positive_label" in self._plan.options:
-            return Reading.CLASSES
-        if choice.is_matrix:
-            return Reading.NUMBERS
-        return Reading.NAMES if "classes" in self._plan.options else Reading.LABELS
-
-    def _read(self, choice: Choice, reading: Reading) -> Column:
-        columns = []
-        for at in range(len(choice.positions)):
-            columns.append(self._read_one(choice, at, reading))
-            self._budget.spend_numbers(columns[-1].size)
-        return _side_by_side(columns, choice) if choice.is_matrix else columns[0]
 
     def _read_one(self, choice: Choice, at: int, reading: Reading) -> Column:
         try:
@@ -99,14 +78,18 @@ class _Binding:
         for choice in self._plan.choices:
             if path[: len(choice.path)] == choice.path:
                 return self._place_in(choice, path[len(choice.path) :])
-        if path in ((), ("models",)):
-            return self._header.listing()
+        listing = self._plan.header.listing()
+        if path == ():
+            return listing
+        if path == ("models",) and all(each.kind is not Kind.MODELS for each in self._plan.choices):
+            forms = [f"`{field}`" for field, kind in self._fields.items() if kind is Kind.MODELS]
+            return f"a {self._source.noun} in {' or '.join(forms)} ({listing})"
         field = str(path[0])
         if self._fields.get(field) not in COLUMN_KINDS:
             return None
         if field in self._plan.options:
-            return f"a number, since {self._header.listing()}"
-        return f"no {self._source.noun} fills `{field}` ({self._header.listing()})"
+            return f"taken as a number, since {listing}"
+        return f"a {self._source.noun} for `{field}` ({listing})"
 
     def _place_in(self, choice: Choice, index: Path) -> str:
         if not choice.is_matrix:

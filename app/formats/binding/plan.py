@@ -1,13 +1,17 @@
 """Decide, from the query and the header alone, which columns fill which fields."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from app.errors import InvalidError, quote
 from app.fields import ALTERNATIVES, COLUMN_KINDS, Fields, Kind
 from app.formats.binding.header import Header, folded
 from app.formats.query import query_pairs, read_query
-from app.formats.source import listed
+from app.formats.source import Reading, Source, listed
+
+_LONGEST_REMEMBERED = 1 << 10
 
 
 @dataclass(slots=True)
@@ -21,6 +25,7 @@ class Choice:
     positions: list[int]
     is_matrix: bool = False
     """Whether the columns stand side by side, along a last axis."""
+    reading: Reading = Reading.NUMBERS
 
     @property
     def path(self) -> tuple[str, ...]:
@@ -28,15 +33,27 @@ class Choice:
 
 
 class Plan(NamedTuple):
+    """Requests share a plan, so nothing may change it."""
+
+    header: Header
     options: dict[str, Any]
     choices: list[Choice]
+    wanted: dict[int, Reading]
+    """How to load each column that is used."""
     guessed_classes: list[str]
     """The classes, if they are only the columns that a bare `*` found left over."""
 
 
-def make_plan(query: bytes, fields: Fields, header: Header) -> Plan:
-    options, named = read_query(query, fields) if query else ({}, {})
-    choices = []
+def make_plan(query: bytes, fields: Fields, source: Source) -> Plan:
+    is_short = len(query) + sum(map(len, source.names)) + len(source.names) <= _LONGEST_REMEMBERED
+    plan = _remembered_plan if is_short else _plan
+    return plan(query, tuple(fields.items()), tuple(source.names), source.noun)
+
+
+def _plan(query: bytes, kinds: Sequence[tuple[str, Kind]], names: Sequence[str], noun: str) -> Plan:
+    fields, header = dict(kinds), Header(names, noun)
+    options, named = read_query(query, fields)
+    choices = _models(query, fields, header)
     for field, texts in named.items():
         if fields[field] is Kind.MODELS:
             continue
@@ -47,22 +64,42 @@ def make_plan(query: bytes, fields: Fields, header: Header) -> Plan:
             options[field] = number
         else:
             choices.append(_choose(field, fields[field], texts[0], header))
-    if any(fields[field] is Kind.MODELS for field in named):
-        choices += _models(query, fields, header)
 
     patterns = [choice for choice in choices if not choice.positions]
-    if "classes" in options:
-        for choice in patterns:
-            names = (choice.text.replace("*", name) for name in options["classes"])
-            choice.positions = [header.require(name, choice.field) for name in names]
+    for choice in patterns:
+        columns = (choice.text.replace("*", name) for name in options.get("classes", ()))
+        choice.positions = [header.require(column, choice.field) for column in columns]
     choices += _defaults(fields, set(named), choices, header)
-    if not patterns or options.get("classes"):
-        return Plan(options, choices, [])
-    stems = _fill_patterns(patterns, choices, header)
-    if "classes" not in fields:
-        return Plan(options, choices, [])
-    options["classes"] = stems
-    return Plan(options, choices, stems if all(each.text == "*" for each in patterns) else [])
+    guessed = []
+    if patterns and not options.get("classes"):
+        stems = _fill_patterns(patterns, choices, header)
+        if "classes" in fields:
+            options["classes"] = stems
+            guessed = stems if all(choice.text == "*" for choice in patterns) else []
+
+    wanted: dict[int, Reading] = {}
+    for choice in choices:
+        choice.reading = _reading(choice, options)
+        for position in choice.positions:
+            # A column that two fields share is loaded as text, which can still become numbers.
+            is_shared = wanted.get(position, choice.reading) is not choice.reading
+            wanted[position] = Reading.NAMES if is_shared else choice.reading
+    return Plan(header, options, choices, wanted, guessed)
+
+
+_remembered_plan = lru_cache(maxsize=128)(_plan)
+
+
+def _reading(choice: Choice, options: dict[str, Any]) -> Reading:
+    if choice.kind is Kind.NAMES:
+        return Reading.IDS if choice.field == "ids" else Reading.NAMES
+    if choice.kind is not Kind.LABELS:
+        return Reading.NUMBERS
+    if "positive_label" in options:
+        return Reading.CLASSES
+    if choice.is_matrix:
+        return Reading.NUMBERS
+    return Reading.NAMES if "classes" in options else Reading.LABELS
 
 
 def _number_instead(text: str, field: str, kind: Kind, header: Header) -> float | None:
@@ -96,7 +133,7 @@ def _defaults(
     fields: Fields, named: set[str], chosen: list[Choice], header: Header
 ) -> list[Choice]:
     """The columns of the fields' own names, where the query has no other use for them."""
-    settled = named.union(*(forms for forms in ALTERNATIVES if forms & named)) if named else named
+    settled = named.union(*(forms for forms in ALTERNATIVES if forms & named))
     defaults = []
     for field, kind in fields.items():
         if kind not in COLUMN_KINDS or field in settled:

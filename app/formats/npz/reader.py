@@ -10,7 +10,7 @@ from zipfile import BadZipFile
 import numpy as np
 from isal.igzip_lib import IsalError
 
-from app.errors import InvalidError, Path, UnreadableError, UnsupportedError, quote
+from app.errors import InvalidError, Path, UnreadableError, quote
 from app.fields import Fields
 from app.formats.binding.binder import bind
 from app.formats.document import Body, Document
@@ -80,11 +80,6 @@ class _Npz(Source):
 
     def place(self, index: Path) -> str:
         return f"index {list(index)}"
-
-    def summarise(self) -> dict[str, Any]:
-        raise UnsupportedError(
-            "An .npz file is not a table; send CSV, JSON Lines, Parquet or Arrow."
-        )
 
 
 def _read_npy(content: memoryview, budget: Budget) -> Array:

@@ -1,7 +1,8 @@
 """Refuse a binary table that is corrupt. Arrow computes on whatever it is given, or crashes."""
 
 import struct
-from types import TracebackType
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import pyarrow as pa
@@ -15,24 +16,18 @@ _FAULTS = (pa.ArrowException, OSError, ValueError, OverflowError)
 _MISSTEPS = (LookupError, TypeError, struct.error)
 
 
-class refusing_faults:  # noqa: N801 - named as contextlib names its own
+@contextmanager
+def refusing_faults(format_name: str) -> Iterator[None]:
     """Turn a library's complaint about a body into a refusal."""
-
-    __slots__ = ("_format",)
-
-    def __init__(self, format_name: str) -> None:
-        self._format = format_name
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, _: object, error: BaseException | None, __: TracebackType | None) -> None:
-        if isinstance(error, RefusalError) or not isinstance(error, _FAULTS + _MISSTEPS):
-            return
+    try:
+        yield
+    except RefusalError:
+        raise
+    except _FAULTS + _MISSTEPS as error:
         # Arrow's words are kept short, as they may quote the body.
         words = str(error).partition("\n")[0][:110].rstrip(". ")
         cause = words if isinstance(error, _FAULTS) else "its structure is damaged"
-        raise UnreadableError(f"The body cannot be read as {self._format}: {cause}.") from None
+        raise UnreadableError(f"The body cannot be read as {format_name}: {cause}.") from None
 
 
 def validate(cells: Cells, budget: Budget) -> None:

@@ -39,8 +39,7 @@ class Table(Source):
         return to_column(cells, reading, self.notation, self.budget)
 
     def place(self, index: Path) -> str:
-        row = f"data row {int(index[0]) + 1}"
-        return f"{row}, item {list(index[1:])}" if index[1:] else row
+        return data_row(index)
 
     def summarise(self) -> dict[str, Any]:
         names = self.names[:MOST_COLUMNS]
@@ -51,3 +50,9 @@ class Table(Source):
             "column_count": len(self.names),
             "columns": summarise_columns(names, columns, self.notation, self.budget),
         }
+
+
+def data_row(index: Path) -> str:
+    """Rows count from 1, without the header or blank lines; items of a list, as its indices do."""
+    row = f"data row {int(index[0]) + 1}"
+    return f"{row}, item {list(index[1:])}" if index[1:] else row

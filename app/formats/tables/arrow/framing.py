@@ -12,6 +12,7 @@ from app.formats.source import Budget
 from app.limits import Limits
 
 FILE_MAGIC = b"ARROW1"
+END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 
 _U16, _I32, _U32, _I64 = (Struct(code).unpack_from for code in ("<H", "<i", "<I", "<q"))
 _BUFFER, _BLOCK = Struct("<qq"), Struct("<q16x")
@@ -38,6 +39,12 @@ def check_messages(body: Body, limits: Limits) -> None:
         position, is_open = walk.check_message(position)
     if position < len(body):
         raise ValueError("more bytes follow the end of the stream")
+
+
+def data_start(body: Body) -> int:
+    """Where a stream's first batch has its data, if nothing but the schema comes before it."""
+    batch = 8 + int.from_bytes(body[4:8], "little")
+    return batch + 8 + int.from_bytes(body[batch + 4 : batch + 8], "little")
 
 
 def _file_blocks(body: Body) -> Iterator[int]:

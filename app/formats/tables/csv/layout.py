@@ -11,9 +11,8 @@ from app.formats.tables.table import COLUMN_BYTES
 from app.formats.tables.text import DECIMAL_COMMA, SPACES, Notation
 from app.limits import Limits
 
-# Of two that fit equally, the earlier wins: text and numbers hold commas far more than tabs.
-_SEPARATORS = "\t;|,"
-_SAMPLE_RECORDS = 40
+_SEARCHED_BYTES = 1 << 16
+_SAMPLE_RECORDS = 32
 _SAMPLE_CELLS = 400
 
 _DECLARED = re.compile(rb'"?sep=([^\r\n"\x80-\xff])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
@@ -54,9 +53,12 @@ class _Guess(NamedTuple):
 
 
 def find_layout(body: Body, start: int, limits: Limits) -> Layout:
-    separators = _SEPARATORS
+    # Both of the last two are always tried: one column of decimal commas needs the semicolon.
+    rare = (mark for mark in "\t|" if body.find(mark.encode(), start, start + _SEARCHED_BYTES) >= 0)
+    # Of two that fit equally, the earlier wins: cells hold commas far more often than tabs.
+    separators = [*rare, ";", ","]
     if declared := _DECLARED.match(body, start):
-        separators, start = declared[1].decode(), declared.end()
+        separators, start = [declared[1].decode()], declared.end()
     guesses = [
         _guess(separator, records)
         for separator in separators
@@ -73,7 +75,7 @@ def find_layout(body: Body, start: int, limits: Limits) -> Layout:
     is_spare = all(row.extent <= len(names) for row in rows)
     spare_columns = max(width - len(names), 0) if is_spare else 0
     is_padded = body.find(f"{separator} ".encode(), header.start, header.end) >= 0
-    notation = Notation(True, _has_decimal_comma(separator, rows), is_padded)
+    notation = Notation(True, _has_decimal_comma(rows, separator == ";" and width > 1), is_padded)
     return Layout(separator, names, header.end, spare_columns, notation)
 
 
@@ -123,9 +125,8 @@ def _guess(separator: str, records: list[_Record]) -> _Guess:
     fitting = (at for at, record in enumerate(records) if extent <= record.extent <= width)
     at = next(fitting, 0)
     # A row of data must never pass for the header because the true one is of another width.
-    if any(_NUMBER.fullmatch(cell) for cell in records[at].cells) and not _counts_up(
-        records[at].cells
-    ):
+    cells, has_rival = records[at].cells, any(record.extent > 1 for record in records[:at])
+    if any(map(_NUMBER.fullmatch, cells)) and (has_rival or not _counts_up(cells)):
         at = 0
     return _Guess(separator, records[at], records[at + 1 :], width)
 
@@ -141,10 +142,10 @@ def _is_data(cells: list[str]) -> bool:
     return all(_NUMBER.fullmatch(cell) for cell in cells) and not _counts_up(cells)
 
 
-def _has_decimal_comma(separator: str, rows: list[_Record]) -> bool:
+def _has_decimal_comma(rows: list[_Record], has_semicolons: bool) -> bool:
     cells = [cell for row in rows for cell in row.cells[:_SAMPLE_CELLS]]
     numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
     points = [cell for cell in numbers if "." in cell and _is_decimal(cell.replace(".", ","))]
     # Semicolons are what spreadsheets use where the comma is the decimal mark.
-    commas = [cell for cell in numbers if "," in cell and (separator == ";" or _is_decimal(cell))]
+    commas = [cell for cell in numbers if "," in cell and (has_semicolons or _is_decimal(cell))]
     return len(commas) > len(points)

@@ -13,7 +13,13 @@ OBJECT = pa.struct([])
 """Objects, or lists beside single values: nothing that a field can take."""
 
 _NULL, _INTEGER, _FLOAT, _TEXT = pa.null(), pa.int64(), pa.float64(), pa.string()
-_SINGLE = {type(None): _NULL, bool: pa.bool_(), int: _INTEGER, float: _FLOAT, str: _TEXT}
+_SINGLE: dict[type, pa.DataType] = {
+    type(None): _NULL,
+    bool: pa.bool_(),
+    int: _INTEGER,
+    float: _FLOAT,
+    str: _TEXT,
+}
 
 
 def type_of(values: list[Any], depth: int = 0) -> pa.DataType:
