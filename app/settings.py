@@ -1,5 +1,6 @@
 """The `LOSSD_*` settings."""
 
+import re
 from typing import Annotated, Literal
 
 from pydantic import Field, SecretStr, field_validator
@@ -8,6 +9,9 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from app.limits import Limits
 
 MIB = 1 << 20
+
+_ORIGIN = re.compile(r"\*|https?://[^/\s]+")
+_PREFIX = re.compile(r"(/[\w.~-]+)*/?")
 
 
 class Settings(BaseSettings):
@@ -19,9 +23,9 @@ class Settings(BaseSettings):
     """The port to listen on."""
     workers: int | None = Field(None, ge=1, le=256)
     """Worker processes. The default is the CPUs that this process may use, up to 8."""
-    root_path: str = Field("", pattern=r"^(/[\w.~-]+)*/?$")
+    root_path: str = ""
     """The path prefix under which a proxy serves lossd, such as /lossd."""
-    api_key: SecretStr | None = Field(None, min_length=1)
+    api_key: SecretStr | None = None
     """If set, /v1/* and /metrics need `Authorization: Bearer KEY`."""
     cors_origins: Annotated[list[str], NoDecode] = []
     """Origins that browsers may call from, separated by commas."""
@@ -54,16 +58,23 @@ class Settings(BaseSettings):
         if not isinstance(value, str):
             return value
         origins = [origin.strip().rstrip("/") for origin in value.split(",") if origin.strip()]
-        if not all(
-            origin == "*" or origin.startswith(("http://", "https://")) for origin in origins
-        ):
+        if not all(map(_ORIGIN.fullmatch, origins)):
             raise ValueError("should be origins such as https://example.com, separated by commas")
         return origins
 
     @field_validator("root_path")
     @classmethod
-    def _drop_final_slash(cls, value: str) -> str:
+    def _as_prefix(cls, value: str) -> str:
+        if not _PREFIX.fullmatch(value):
+            raise ValueError("should be a path such as /lossd")
         return value.rstrip("/")
+
+    @field_validator("api_key")
+    @classmethod
+    def _refuse_blank_key(cls, value: SecretStr | None) -> SecretStr | None:
+        if value is not None and not value.get_secret_value().strip():
+            raise ValueError("is blank; to serve without a key, leave it unset")
+        return value
 
     @field_validator("log_level", mode="before")
     @classmethod

@@ -3,6 +3,7 @@
 FastAPI's middleware, routing and dependencies cost more than a small request's whole work.
 """
 
+from asyncio import CancelledError
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
@@ -10,7 +11,7 @@ from time import perf_counter
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from app.api.admission import SMALL_BODY_BYTES, Admission, Pool
+from app.api.admission import SMALL_BODY_BYTES, Admission, Pool, busy
 from app.api.auth import ApiKey
 from app.api.exchange import ClientGoneError, Exchange, Watchdog
 from app.api.metrics import CLIENT_GONE, Meter
@@ -95,8 +96,9 @@ class Gateway:
             status, head = 200, [(b"content-type", formats.answer.encode())]
         except ClientGoneError:
             raise
-        except Exception as error:
-            status, fields, text = refusal(error)
+        except (Exception, CancelledError) as error:
+            # uvicorn cancels the requests that outlast a shutdown.
+            status, fields, text = refusal(error if isinstance(error, Exception) else busy())
             head = [(name.encode(), value.encode()) for name, value in fields.items()]
             chunks, records, pool = [text], 0, self._admission.small
         body = b""  # A slow download must not keep the upload in memory.

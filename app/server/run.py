@@ -1,5 +1,6 @@
 """Start uvicorn: alone, or as a supervisor of several workers."""
 
+import os
 import signal
 from functools import partial
 
@@ -11,6 +12,7 @@ from app.api.metrics import MetricsTable
 from app.main import create_app, create_metrics
 from app.server.cpus import default_workers
 from app.server.logs import log_config
+from app.server.protocol import DroppingProtocol
 from app.server.tuning import tune_process
 from app.settings import Settings
 
@@ -18,16 +20,28 @@ from app.settings import Settings
 _KEEP_ALIVE_SECONDS = 75
 # The supervisor kills a worker that is silent for this long; a busy machine must not look dead.
 _WORKER_SILENCE_SECONDS = 30
+# The gateway's watchdog must end a stalled download, and count it, before its connection goes.
+_UNREAD_OVER_STALL = 1.25
+
+
+class _Supervisor(Multiprocess):
+    def terminate_all(self) -> None:
+        super().terminate_all()
+        # Left open, these would take connections that no worker will ever accept.
+        for listener in self.sockets:
+            listener.close()
 
 
 def serve(settings: Settings) -> None:
     workers = settings.workers or default_workers()
+    protocol = partial(DroppingProtocol, unread_seconds=settings.stall_seconds * _UNREAD_OVER_STALL)
     config = uvicorn.Config(
         partial(_create_worker, settings, create_metrics(workers)),
         factory=True,
         host=settings.host,
         port=settings.port,
         workers=workers,
+        http=protocol,  # type: ignore[arg-type]
         ws="none",
         proxy_headers=False,
         server_header=False,
@@ -39,11 +53,12 @@ def serve(settings: Settings) -> None:
         timeout_worker_healthcheck=_WORKER_SILENCE_SECONDS,
     )
     if workers > 1:
-        Multiprocess(config, [config.bind_socket()]).run()
+        _Supervisor(config, [config.bind_socket()]).run()
         return
-    # Once it has shut down in good order, uvicorn raises the signal again. That is no failure.
+    # Once it has shut down in good order, uvicorn raises the signal again. That is no failure,
+    # and an ordinary exit would wait for a computation that has outlasted the shutdown.
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
+        signal.signal(number, lambda *_: os._exit(0))
     uvicorn.Server(config).run()
 
 
