@@ -88,7 +88,7 @@ class _Binding:
         if self._fields.get(field) not in COLUMN_KINDS:
             return None
         if field in self._plan.options:
-            return f"taken as a number, since {listing}"
+            return f"read as a number, for no {self._source.noun} has that name ({listing})"
         return f"a {self._source.noun} for `{field}` ({listing})"
 
     def _place_in(self, choice: Choice, index: Path) -> str:

@@ -10,6 +10,8 @@ from app.kernel.blocks import Array
 Cells: TypeAlias = Any
 """An Arrow array, chunked or not, whose type is known only once the file is read."""
 
+BLOCK_CELLS = 1 << 15
+
 _NUMERIC = ("i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8")
 _ARROW_TYPES = {np.dtype(code): pa.from_numpy_dtype(np.dtype(code)) for code in _NUMERIC}
 

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from app.errors import InvalidError, quote
 from app.formats.source import AS_NAMES, Budget, Reading
-from app.formats.tables.buffers import DTYPES, Cells, chunks_of, to_numpy
+from app.formats.tables.buffers import BLOCK_CELLS, DTYPES, Cells, chunks_of, to_numpy
 from app.formats.tables.text import EMPTY, Notation, Shape, read_text, refuse_flagged
 from app.limits import MAX_RANK
 from app.names import Column
@@ -46,14 +46,23 @@ def plain(cells: Cells, budget: Budget) -> Cells:
     if cells.type.id in DTYPES or cells.type in (pa.string(), pa.bool_()):
         return cells
     if pa.types.is_decimal(cells.type):
-        # Arrow's direct cast is not correctly rounded.
-        return cells.cast(pa.string()).cast(pa.float64())
+        return _as_floats(cells)
     if cells.type in _TEXTS or pa.types.is_null(cells.type):
         return _as_text(cells)
     if pa.types.is_temporal(cells.type):
         budget.spend_bytes(len(cells) * _WIDEST_SCALAR_BYTES)
         return _as_text(cells)
     raise _unreadable(cells.type)
+
+
+def _as_floats(decimals: Cells) -> Cells:
+    """By way of text, a block at a time: Arrow's direct cast is not correctly rounded."""
+    blocks = (decimals.slice(start, BLOCK_CELLS) for start in range(0, len(decimals), BLOCK_CELLS))
+    try:
+        parts = [block.cast(pa.string()).cast(pa.float64()) for block in blocks]
+    except pa.ArrowException:
+        raise _unreadable(decimals.type) from None
+    return pa.chunked_array([chunk for part in parts for chunk in chunks_of(part)], pa.float64())
 
 
 def _as_text(cells: Cells) -> Cells:

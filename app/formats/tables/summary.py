@@ -1,5 +1,6 @@
 """Say what each column of a table holds, in an answer of bounded size."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 from app.errors import InvalidError
 from app.fields import is_unnamed
 from app.formats.source import Budget
-from app.formats.tables.buffers import DTYPES, Cells, chunks_of, to_numpy
+from app.formats.tables.buffers import BLOCK_CELLS, DTYPES, Cells, to_numpy
 from app.formats.tables.cells import is_list, plain
 from app.formats.tables.text import MISSING, SPACES, Notation, any_match, parsed
 from app.names import name_of
@@ -88,12 +89,15 @@ def _without(texts: Cells, pattern: str) -> Cells:
 
 def _commonest(written: Cells, values: Cells) -> list[str]:
     """Each value, in the first spelling that the file has for it."""
-    if not len(values):
-        return []
-    if values.type == pa.string():
-        values = pa.chunked_array(
-            [chunk.indices for chunk in chunks_of(values.dictionary_encode())]
-        )
-    _, firsts, counts = np.unique(to_numpy(values), return_index=True, return_counts=True)
-    order = firsts[np.lexsort((firsts, -counts))].tolist()
-    return [name_of(written[at].as_py())[:_LONGEST_VALUE] for at in order]
+    counts: Counter[Any] = Counter()
+    firsts: dict[Any, int] = {}
+    for start in range(0, len(values), BLOCK_CELLS):
+        block = values.slice(start, BLOCK_CELLS)
+        keys = pc.index_in(block, block.unique()) if block.type == pa.string() else block
+        _, places, sizes = np.unique(to_numpy(keys), return_index=True, return_counts=True)
+        for place, size in sorted(zip(places.tolist(), sizes.tolist(), strict=True)):
+            value = block[place].as_py()
+            counts[value] += size
+            firsts.setdefault(value, start + place)
+    cells = (written[firsts[value]].as_py() for value, _ in counts.most_common())
+    return [name_of(cell)[:_LONGEST_VALUE] for cell in cells]

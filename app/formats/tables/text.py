@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from app.errors import InvalidError, quote
 from app.formats.source import Reading
-from app.formats.tables.buffers import Cells, chunks_of, from_numpy, to_numpy
+from app.formats.tables.buffers import BLOCK_CELLS, Cells, chunks_of, from_numpy, to_numpy
 from app.kernel.blocks import Array
 from app.names import Column, Names
 
@@ -91,7 +91,7 @@ def _numbers(texts: Cells) -> Cells | None:
     parts, start = [], 0
     with suppress(pa.ArrowInvalid):
         while start < len(texts):
-            size = min(start + 64, 1 << 15)
+            size = min(start + 64, BLOCK_CELLS)
             parts += chunks_of(texts.slice(start, size).cast(pa.float64()))
             start += size
         return pa.chunked_array(parts, pa.float64())
