@@ -3,6 +3,8 @@
 import shutil
 import subprocess
 
+import httpx
+
 
 def program(name):
     path = shutil.which(name)
@@ -16,3 +18,10 @@ def run(name, *arguments, **options):
     result = subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
+
+
+def answers(url):
+    try:
+        return httpx.get(url, trust_env=False).is_success
+    except httpx.TransportError:
+        return False

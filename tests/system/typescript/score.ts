@@ -1,0 +1,16 @@
+import createClient from "openapi-fetch";
+import type { paths } from "./lossd.js";
+
+export async function score(baseUrl: string): Promise<number | string> {
+  const { data, error } = await createClient<paths>({ baseUrl }).POST(
+    "/v1/losses/binary-cross-entropy",
+    { body: { labels: [1, 0], logits: [0, 0] } },
+  );
+  if (error) throw new Error(error.detail);
+  return data.cost;
+}
+
+// The compiler fails if this is ever accepted, as it would be if the types were empty.
+type Body = paths["/v1/losses/binary-cross-entropy"]["post"]["requestBody"]["content"];
+// @ts-expect-error
+export const wrong: Body["application/json"] = { labels: [1], logits: [0], unit: "feet" };
