@@ -13,7 +13,7 @@ from hypothesis.extra import numpy as arrays
 
 from app.errors import InvalidError, TooLargeError, UnreadableError
 from app.fields import Kind
-from app.formats.json import values as decoders
+from app.formats.json import lists
 from app.formats.json.reader import read_json
 from app.formats.json.writer import write_json
 from app.limits import Limits
@@ -21,13 +21,13 @@ from app.names import Names, name_at, name_of
 
 FIELDS = {"x": Kind.NUMBERS, "y": Kind.LABELS, "unit": Kind.TEXT, "classes": Kind.TEXT_LIST}
 LIMITS = Limits(10**6, 10**5, 10**5)
-DECODERS = {decoders.decode_numbers, decoders._numbers_by_orjson}
+DECODERS = {lists._finite, lists._finite_by_orjson}
 
 
-def read(body, block_bytes=1 << 17, decoder=decoders.decode_numbers, limits=LIMITS):
+def read(body, block_bytes=1 << 17, decoder=lists._finite, limits=LIMITS):
     with ExitStack() as stack:
         stack.enter_context(patch("app.formats.json.arrays.BLOCK_BYTES", block_bytes))
-        stack.enter_context(patch("app.formats.json.arrays.decode_numbers", decoder))
+        stack.enter_context(patch.multiple(lists, _finite=decoder, _LONG_LIST_BYTES=0))
         return read_json(body, b"", FIELDS, limits).values
 
 
@@ -93,7 +93,7 @@ def assert_read_plainly(body, block_bytes):
 
 
 numbers = st.floats(allow_nan=False) | st.integers(-9, 9) | st.integers(-(10**25), 10**25)
-extended = numbers | st.sampled_from(["Infinity", "-Infinity", math.inf, -math.inf])
+extended = numbers | st.sampled_from(["Infinity", "-Infinity", math.inf, -math.inf, 9.99e307])
 texts = st.text('[]{},:"\\ I1é\n', max_size=6)
 anything = extended | texts | st.booleans() | st.sampled_from([None, math.nan, {}, {"a": [1]}])
 digits = st.integers(0, 9)

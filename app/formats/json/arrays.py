@@ -9,9 +9,11 @@ import numpy as np
 
 from app.errors import InvalidError, Path, quote
 from app.formats.document import Body
+from app.formats.json import lists
 from app.formats.json import outline as outlines
+from app.formats.json.lists import ListReader
 from app.formats.json.outline import CLOSE, COMMA, OPEN
-from app.formats.json.values import decode, decode_numbers, syntax_error
+from app.formats.json.values import decode, syntax_error
 from app.kernel.blocks import Array
 from app.limits import MAX_RANK
 from app.names import Column, Names, name_of
@@ -19,42 +21,64 @@ from app.names import Column, Names, name_of
 BLOCK_BYTES = 1 << 17
 
 _LONGEST_TEXT = 1 << 20
-_QUOTE, _BRACE, _CAPITAL_I = b'"{I'
+_QUOTE, _BRACE = b'"{'
 _INFINITIES = {"Infinity": math.inf, "-Infinity": -math.inf}
-# Past this, float64 cannot tell one integer name from the next.
 _EXACT_INTEGERS = 2.0**53
 
 
 def read_array(body: Body, start: int, path: Path, may_name: bool) -> tuple[Column, int]:
     """The array whose bracket stands at `start`, and the position after it."""
-    flat = _read_flat_numbers(body, start)
-    if flat is not None and not (may_name and _may_have_lost_digits(flat[0])):
-        return flat
+    end = body.find(b"]", start)
+    if end > 0 and body.find(b"[", start + 1, end) < 0:
+        column = _read_flat(body, start, end, may_name)
+        if column is not None:
+            return column, end + 1
     return _ArrayReader(body, start, path, may_name).read()
 
 
-def _may_have_lost_digits(values: Array) -> bool:
-    return (
-        not -_EXACT_INTEGERS < values[values.argmin()] <= values[values.argmax()] < _EXACT_INTEGERS
-    )
+def _read_flat(body: Body, start: int, end: int, may_name: bool) -> Column | None:
+    """The common case, a flat list of one kind of value, needs no outline.
 
-
-def _read_flat_numbers(body: Body, start: int) -> tuple[Array, int] | None:
-    """The common case, a plain list of numbers, needs no outline."""
-    end = body.find(b"]", start)
-    if end < 0 or body.find(b"[", start + 1, end) >= 0:
-        return None
-    blocks = []
+    A cut that falls inside a string leaves text that does not parse, so it cannot go unnoticed.
+    """
+    read: ListReader = lists.numbers
+    if may_name:
+        read = _NAME_READERS.get(body[start + 1 : start + 17].lstrip().ljust(1)[0], _exact_numbers)
+    parts = []
     while start < end:
         cut = body.find(b",", start + 1 + BLOCK_BYTES, end)
         if cut < 0:
             cut = end
-        block = decode_numbers(b"[" + body[start + 1 : cut] + b"]")
-        if block is None or not block.size:
+        part = read(b"[" + body[start + 1 : cut] + b"]")
+        if part is None or not len(part):
             return None
-        blocks.append(block)
+        parts.append(part)
         start = cut
-    return (blocks[0] if len(blocks) == 1 else np.concatenate(blocks)), end + 1
+    if read is lists.texts:
+        return _as_names(parts, (sum(map(len, parts)),), 0)
+    column: Array = parts[0] if len(parts) == 1 else np.concatenate(parts)
+    return column
+
+
+def _exact_numbers(text: Body) -> Array | None:
+    """Numbers that may be names, unless float64 cannot tell them from their neighbours."""
+    values = lists.numbers(text)
+    if values is None or not values.size:
+        return None
+    lowest, highest = values.item(values.argmin()), values.item(values.argmax())
+    return values if lowest > -_EXACT_INTEGERS and highest < _EXACT_INTEGERS else None
+
+
+_NAME_READERS: dict[int, ListReader] = {
+    _QUOTE: lists.texts,
+    **dict.fromkeys(b"tf", lists.booleans),
+}
+
+
+def _as_names(parts: list[Any], shape: tuple[int, ...], first_text: int) -> Names:
+    import pyarrow as pa
+
+    return Names(pa.chunked_array(parts), shape, first_text=first_text)
 
 
 class _Block(NamedTuple):
@@ -78,12 +102,9 @@ class _ArrayReader:
     def read(self) -> tuple[Column, int]:
         parts: list[Any] = []
         for block in self._blocks():
-            part = _numbers_and_infinities(block.text)
-            if (
-                part is None
-                or part.size != block.values.stop + (self._outline[-1] == COMMA)
-                or (self._may_name and _may_have_lost_digits(part))
-            ):
+            part = (_exact_numbers if self._may_name else lists.numbers)(block.text)
+            # An empty list would leave the count short.
+            if part is None or part.size != block.values.stop + (self._outline[-1] == COMMA):
                 part = self._read_generally(block)
             else:
                 part = part[block.values]
@@ -194,7 +215,7 @@ class _ArrayReader:
                 parts[at] = pa.array(list(map(self._name, part.tolist(), range(part.size))))
             self._count += len(part)
         first = min(at for at in (first_text, self._first_text) if at is not None)
-        return Names(pa.chunked_array(parts), shape, first_text=first)
+        return _as_names(parts, shape, first)
 
 
 def _flatten(values: list[Any]) -> Iterator[Any]:
@@ -218,24 +239,3 @@ def _marks_outside_text(window: Body) -> tuple[Array, Array]:
     is_quote = codes[positions] == _QUOTE
     positions = positions.compress(~(np.logical_xor.accumulate(is_quote) | is_quote))
     return positions, codes[positions]
-
-
-def _numbers_and_infinities(text: Body) -> Array | None:
-    if b"I" not in text:
-        return decode_numbers(text)
-    # Each infinity is read as ±1 and multiplied. The spaces keep it from joining a neighbour.
-    finite = text
-    if b'"' in text:
-        finite = finite.replace(b'"-Infinity"', b" -1 ").replace(b'"Infinity"', b" 1 ")
-    if b"I" in finite:
-        finite = finite.replace(b"-Infinity", b" -1 ").replace(b"Infinity", b" 1 ")
-    values = decode_numbers(finite)
-    if values is None or not values.size:
-        return None
-    codes = np.frombuffer(text, np.uint8)
-    marks = codes[np.flatnonzero((codes == COMMA) | (codes == _CAPITAL_I))]
-    at = np.flatnonzero(marks == _CAPITAL_I)
-    if values.size != marks.size - at.size + 1:
-        return None
-    values[at - np.arange(at.size)] *= math.inf
-    return values
