@@ -10,6 +10,7 @@ from app import __version__
 from app.api import problems, spec
 from app.api.gateway import Gateway
 from app.api.metrics import MetricsTable
+from app.api.page import page_routes
 from app.api.service import lifespan, service_routes
 from app.errors import RefusalError
 from app.schemas.catalogue import OPERATIONS
@@ -57,6 +58,7 @@ def create_site(settings: Settings, metrics: MetricsTable) -> FastAPI:
     for operation in OPERATIONS:
         spec.describe_operation(site, operation)
     site.include_router(service_routes(settings, metrics))
+    site.include_router(page_routes())
     spec.add_shared_components(site)
     return site
 
