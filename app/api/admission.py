@@ -28,24 +28,28 @@ def busy() -> BusyError:
 class Pool:
     """An amount that requests take from and give back, first come first served."""
 
-    def __init__(self, capacity: int, wait_seconds: float) -> None:
-        self.held = 0
+    def __init__(
+        self, capacity: int, wait_seconds: float, on_change: Callable[[int], None] | None = None
+    ) -> None:
+        self._held = 0
+        self._on_change = on_change
         self._capacity = capacity
         self._wait_seconds = wait_seconds
         self._waiting: deque[tuple[int, asyncio.Future[None]]] = deque()
 
     def has_room(self, amount: int, beside: int = 0) -> bool:
         """A request that is alone, apart from what it holds already, always has room."""
-        return self.held + amount <= self._capacity or self.held == beside
+        return self._held + amount <= self._capacity or self._held == beside
 
-    def try_take(self, amount: int) -> bool:
-        if self._waiting or not self.has_room(amount):
-            return False
-        self.held += amount
-        return True
+    def add(self, amount: int) -> None:
+        """Count an amount, whether or not there is room for it."""
+        self._held += amount
+        if self._on_change:
+            self._on_change(amount)
 
     async def take(self, amount: int) -> None:
-        if self.try_take(amount):
+        if not self._waiting and self.has_room(amount):
+            self.add(amount)
             return
         granted = asyncio.get_running_loop().create_future()
         self._waiting.append((amount, granted))
@@ -59,26 +63,22 @@ class Pool:
             raise busy()
 
     def give_back(self, amount: int) -> None:
-        self.held -= amount
+        self.add(-amount)
         while self._waiting and self.has_room(self._waiting[0][0]):
             wanted, granted = self._waiting.popleft()
-            self.held += wanted
+            self.add(wanted)
             granted.set_result(None)
 
 
 class Admission:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, count_bytes: Callable[[int], None]) -> None:
         wait = settings.queue_seconds
         # Small requests have a pool of their own, so that they never queue behind large ones.
-        self.small = Pool(_SMALL_POOL_BYTES, wait)
-        self.bodies = Pool(settings.queue_bytes, wait)
-        self.answers = Pool(settings.queue_bytes // 2, wait)
+        self.small = Pool(_SMALL_POOL_BYTES, wait, count_bytes)
+        self.bodies = Pool(settings.queue_bytes, wait, count_bytes)
+        self.answers = Pool(settings.queue_bytes // 2, wait, count_bytes)
         self._turn = Pool(1, wait)
         self._thread = ThreadPoolExecutor(1, "compute")
-
-    @property
-    def held_bytes(self) -> int:
-        return self.small.held + self.bodies.held + self.answers.held
 
     async def compute(self, work: Callable[[], T]) -> T:
         """Run large work off the event loop, once it is its turn and its answer has room."""

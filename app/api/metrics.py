@@ -106,10 +106,10 @@ class Meter:
     def begin(self) -> None:
         self._cells[_IN_FLIGHT] += 1.0
 
-    def set_held_bytes(self, amount: int) -> None:
-        self._cells[_HELD_BYTES] = amount
+    def add_held_bytes(self, amount: int) -> None:
+        self._cells[_HELD_BYTES] += amount
 
-    def end(self, path: str, status: int, seconds: float, records: int) -> None:
+    def end(self, path: str, status: int, records: int, seconds: float) -> None:
         cells, section = self._cells, self._sections[path]
         cells[_IN_FLIGHT] -= 1.0
         cells[section + _RECORDS] += records

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from app.formats.json.writer import Chunk, dumps
+from app.formats.document import Chunk
+from app.formats.json.writer import dumps
 from app.kernel.blocks import Array
 
 

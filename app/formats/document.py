@@ -8,6 +8,7 @@ from app.fields import Fields
 from app.limits import Limits
 
 Body = bytes | bytearray
+Chunk = bytes | memoryview
 
 
 class Document(NamedTuple):
@@ -20,5 +21,5 @@ class Document(NamedTuple):
 Reader = Callable[[Body, bytes, Fields, Limits], Document]
 """Called with the body, the raw query string, the request's fields and the limits."""
 
-Writer = Callable[[Mapping[str, Any]], Sequence[bytes | memoryview]]
+Writer = Callable[[Mapping[str, Any]], Sequence[Chunk]]
 """Gives an answer as chunks of bytes, so that a large one is never copied into one piece."""

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 import orjson
 
+from app.formats.document import Chunk
 from app.kernel.blocks import Array
 
 BLOCK_NUMBERS = 16_384
-
-Chunk = bytes | memoryview
 
 
 def write_json(answer: Mapping[str, Any]) -> list[Chunk]:

@@ -7,7 +7,7 @@ from zipfile import ZipFile
 import numpy as np
 
 from app.formats.answers import ChunkSink, split_answer
-from app.formats.json.writer import Chunk
+from app.formats.document import Chunk
 
 
 def write_npz(answer: Mapping[str, Any]) -> list[Chunk]:

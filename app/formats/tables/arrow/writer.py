@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from app.formats.answers import ChunkSink, split_answer
-from app.formats.json.writer import Chunk
+from app.formats.document import Chunk
 from app.formats.tables.arrow.framing import END_OF_STREAM
 from app.formats.tables.buffers import Cells, from_numpy
 
