@@ -1,6 +1,8 @@
 """Arrays of text: class names, groups and ids."""
 
+import unicodedata
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,7 +12,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Names:
     """Text held by Arrow, so that a million names are not a million Python objects."""
 
@@ -26,6 +28,14 @@ class Names:
     def size(self) -> int:
         return len(self.texts)
 
+    @cached_property
+    def factorized(self) -> tuple[NDArray[np.int32], "Names"]:
+        import pyarrow as pa
+
+        coded: Any = self.texts.dictionary_encode().combine_chunks()
+        texts = pa.chunked_array([coded.dictionary])
+        return coded.indices.to_numpy(), Names(texts, (len(texts),), self.from_file)
+
 
 Column = Names | NDArray[Any]
 
@@ -39,6 +49,12 @@ def name_of(value: str | float) -> str:
     return str(value)
 
 
+def folded(name: str) -> str:
+    """A name less what typing it again or a spreadsheet changes: case, spacing and a final .0."""
+    name = unicodedata.normalize("NFC", name).strip().casefold()
+    return name.replace(" ", "_").replace("-", "_").removesuffix(".0")
+
+
 def name_at(column: Column, index: int) -> str:
     """The name at a flat index."""
     return name_of(column.texts[index].as_py() if isinstance(column, Names) else column.item(index))
@@ -46,13 +62,11 @@ def name_at(column: Column, index: int) -> str:
 
 def factorize(column: Column) -> tuple[NDArray[np.int32], Column]:
     """A flat code for each value, and the distinct values in order of first appearance."""
+    if isinstance(column, Names):
+        return column.factorized
     import pyarrow as pa
 
-    if isinstance(column, Names):
-        coded: Any = column.texts.dictionary_encode().combine_chunks()
-        texts = pa.chunked_array([coded.dictionary])
-        return coded.indices.to_numpy(), Names(texts, (len(texts),), column.from_file)
     # Adding zero turns -0.0 into 0.0, which Arrow would otherwise keep apart.
     values = np.add(column, 0.0, dtype=np.float64) if column.dtype.kind == "f" else column
-    coded = pa.array(values.ravel()).dictionary_encode()
+    coded: Any = pa.array(values.ravel()).dictionary_encode()
     return coded.indices.to_numpy(), coded.dictionary.to_numpy(zero_copy_only=False)

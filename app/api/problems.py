@@ -86,7 +86,11 @@ class InvalidFieldsError(RefusalError):
         self.errors: list[FieldError] = []
         for path, detail in _faults(error):
             place = locate(path) if locate else None
-            text = _shorten(f"{place}: {detail}" if place else detail, _LONGEST_DETAIL)
+            if place:
+                detail = (
+                    f"{detail}: {place}" if detail == _REWORDED["missing"] else f"{place}: {detail}"
+                )
+            text = _shorten(detail, _LONGEST_DETAIL)
             self.errors.append({"pointer": _pointer(path), "detail": text})
         first = self.errors[0]
         super().__init__(f"{first['pointer']}: {first['detail']}".removeprefix(": "))

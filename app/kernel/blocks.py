@@ -14,6 +14,24 @@ BLOCK_NUMBERS = 12_288
 
 # NumPy pays a fixed cost for each inner loop, so short rows are stored column by column.
 _SHORT_ROW = 48
+# argmin starts sooner than min, but copies an array that is read-only or unaligned.
+_FEW = 4096
+
+
+def lowest(values: Array) -> float:
+    """The least value, or NaN if there is one."""
+    return values.item(values.argmin()) if values.size < _FEW else _reduce(np.minimum, values)
+
+
+def highest(values: Array) -> float:
+    """The greatest value, or NaN if there is one."""
+    return values.item(values.argmax()) if values.size < _FEW else _reduce(np.maximum, values)
+
+
+def _reduce(extreme: np.ufunc, values: Array) -> float:
+    # NumPy compares float16 in software, one value at a time.
+    dtype = np.float32 if values.dtype == np.float16 else None
+    return float(extreme.reduce(values, None, dtype))
 
 
 def widen(block: Array) -> Floats:

@@ -84,7 +84,8 @@ class Distribution:
 
     def complements(self, classes: Array | None = None) -> Floats:
         """1 − p, with all its digits where p is near 1."""
-        return (self._largest - self.pick(self._masses, classes) + self._others) / self._total
+        complements: Floats = self._largest - self.pick(self._masses, classes) + self._others
+        return complements / self._total
 
     def surprises(self, classes: Array | None = None) -> Floats:
         """−log p, which stays finite where p itself underflows."""

@@ -12,7 +12,7 @@ from pydantic_core.core_schema import no_info_plain_validator_function
 
 from app.errors import InvalidError, quote
 from app.fields import Kind
-from app.kernel.blocks import Array, Floats
+from app.kernel.blocks import Array, Floats, highest, lowest
 from app.limits import MAX_RANK
 from app.names import Column, Names, name_at, name_of
 
@@ -71,17 +71,14 @@ class Domain:
         return values
 
     def check(self, values: Array, *path: str) -> None:
-        # argmin and argmax stop at a NaN, and cost a short array much less than min and max do.
-        if self.low <= values.item(values.argmin()) and (
-            self.high == math.inf or values.item(values.argmax()) <= self.high
-        ):
+        if self.low <= lowest(values) and (self.high == math.inf or highest(values) <= self.high):
             return
         is_inside = (values >= np.float64(self.low)) & (values <= np.float64(self.high))
         refuse_first(~is_inside, lambda at: self._describe(values.item(at)), *path)
 
     def _describe(self, value: float) -> str:
         if math.isnan(value):
-            return "NaN is not a number"
+            return "NaN is not a number; send one there, even for a record that has no weight"
         if math.isinf(value) and self.high == _LARGEST:
             return f"{show(value)} is not finite"
         return f"{show(value)} {self.otherwise}"

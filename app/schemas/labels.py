@@ -8,7 +8,7 @@ import numpy as np
 
 from app.errors import InvalidError, quote
 from app.kernel.blocks import Array
-from app.names import Column, Names, factorize, name_at, name_of
+from app.names import Column, Names, factorize, folded, name_at, name_of
 from app.schemas.arrays import (
     ROW_PROBABILITY,
     Domain,
@@ -21,11 +21,6 @@ from app.schemas.records import Shape, as_rows, row_sum_error, same_records
 
 _BINARY = Domain(0.0, 1.0, "is outside [0, 1]; if it names a class, send `positive_label`")
 _SOFT = replace(ROW_PROBABILITY, otherwise="is outside [0, 1]; a row of labels holds probabilities")
-
-
-def _loosely(name: str) -> str:
-    """A name less the differences that typing and spreadsheets make: case, spaces and '.0'."""
-    return name.strip().casefold().removesuffix(".0")
 
 
 def _listed(names: Sequence[str], most: int = 8) -> str:
@@ -60,7 +55,7 @@ def _distinct_names(labels: Column, field: str) -> tuple[Array, Column]:
 def _is_positive(labels: Column, positive: str, field: str) -> Array:
     codes, distinct = _distinct_names(labels, field)
     is_typed = isinstance(labels, Names) and labels.from_file
-    spell = _loosely if is_typed else str
+    spell = folded if is_typed else str
     classes: dict[str, str] = {}
     is_positive = []
     for code in range(distinct.size):
@@ -71,7 +66,7 @@ def _is_positive(labels: Column, positive: str, field: str) -> Array:
             raise InvalidError(detail, field, *index_of(int((codes == code).argmax()), codes.shape))
         is_positive.append(spell(name) == spell(positive))
     # A batch of one class need not hold the positive label, unless it is a near miss.
-    near_miss = _loosely(positive) in map(_loosely, classes)
+    near_miss = folded(positive) in map(folded, classes)
     if not any(is_positive) and (len(classes) == 2 or near_miss):
         detail = (
             f"{quote(positive)} is not among the labels, which are {_listed([*classes.values()])}"
@@ -92,11 +87,11 @@ def class_indices(
     typed: dict[str, int | None] = {}
     if isinstance(labels, Names) and labels.from_file:
         for name, at in positions.items():
-            typed[_loosely(name)] = None if _loosely(name) in typed else at
+            typed[folded(name)] = None if folded(name) in typed else at
     indices = []
     for code in range(distinct.size):
         name = name_at(distinct, code)
-        index = positions[name] if name in positions else typed.get(_loosely(name))
+        index = positions[name] if name in positions else typed.get(folded(name))
         if index is None:
             detail = f"{quote(name)} is not one of the classes, which are {_listed(classes)}"
             raise InvalidError(detail, field, *index_of(int((codes == code).argmax()), codes.shape))
@@ -127,7 +122,8 @@ def categorical_labels(
     if labels.shape != scores and not same_records(labels.shape, records):
         raise InvalidError(
             f"has shape {list(labels.shape)}; for scores of shape {list(scores)}, send a class "
-            f"for each record, {list(records)}, or a row of probabilities for each",
+            f"for each record, {list(records)}, or a row of probabilities for each. Classes go on "
+            "the scores' last axis, and nothing is shifted",
             "labels",
         )
     ignored = -100 if ignore_index is None else ignore_index

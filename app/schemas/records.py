@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from app.errors import InvalidError
-from app.kernel.blocks import Array, Floats
+from app.kernel.blocks import Array, Floats, highest
 from app.kernel.distribution import row_sums
 from app.schemas.arrays import ROW_SUM_TOLERANCE, refuse_first
 
@@ -92,7 +92,7 @@ def check_logit_rows(logits: Array, counted: Array | None, *path: str) -> None:
     if (suspects := flags & (rows[:, 0] == -np.inf)).any():
         suspects &= (rows == -np.inf).all(axis=1)
         refuse_row(suspects, logits, "is -Infinity for every class, so none is possible", *path)
-    if rows.item(rows.argmax()) == math.inf:
+    if highest(rows) == math.inf:
         ties = flags & (np.count_nonzero(rows == np.inf, axis=1) > 1)
         refuse_row(ties, logits, "has more than one Infinity, so its softmax is undefined", *path)
 

@@ -4,13 +4,23 @@ import ctypes
 import gc
 import platform
 import sys
+from importlib.abc import MetaPathFinder
 
 from app.settings import MIB
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
+class _WithoutPandas(MetaPathFinder):
+    """pyarrow imports pandas wherever it is installed, which would stall a request for nothing."""
+
+    def find_spec(self, fullname: str, *_: object, **__: object) -> None:
+        if fullname == "pandas":
+            raise ModuleNotFoundError("lossd does not use pandas", name=fullname)
+
+
 def tune_process() -> None:
+    sys.meta_path.insert(0, _WithoutPandas())
     if platform.libc_ver()[0] == "glibc":
         # glibc hands large blocks back to the kernel at once, and faulting them in again is a
         # third of a large request. This keeps a bounded amount, in one heap for all threads.

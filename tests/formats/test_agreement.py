@@ -144,7 +144,6 @@ def test_numbers_are_views_of_the_body(media_type, rows):
     body = bytearray(FORMATS[media_type]({"p": np.ones(rows, np.float32)}))
     values = READERS[media_type](body, b"", {"p": Kind.NUMBERS}, Settings().limits).values
     assert values["p"].dtype == np.float32
-    assert values["p"].flags.writeable
     assert np.shares_memory(values["p"], np.frombuffer(body, np.uint8))
 
 

@@ -6,12 +6,11 @@ import numpy as np
 
 from app.errors import InvalidError, Path, quote
 from app.fields import COLUMN_KINDS, Fields, Kind
-from app.formats.binding.header import folded
 from app.formats.binding.plan import Choice, make_plan
 from app.formats.document import Document
 from app.formats.source import Budget, Reading, Source
 from app.limits import Limits
-from app.names import Column, Names, factorize, name_at
+from app.names import Column, Names, factorize, folded, name_at
 
 
 def bind(source: Source, query: bytes, fields: Fields, limits: Limits) -> Document:
@@ -65,9 +64,9 @@ class _Binding:
             # With more labels than classes, the schema names one that has no column.
             if len(labels.shape) > 1 or distinct.size > 4 * len(classes):
                 return
-            seen = {_as_label(name_at(distinct, at)) for at in range(distinct.size)}
+            seen = {folded(name_at(distinct, at)) for at in range(distinct.size)}
             for name in classes:
-                if _as_label(name) not in seen:
+                if folded(name) not in seen:
                     raise InvalidError(
                         f"`*` takes the {self._source.noun} {quote(name)}, which matches no label; "
                         "if it is a weight, name it in `weights`, or else list the `classes`",
@@ -83,13 +82,13 @@ class _Binding:
             return listing
         if path == ("models",) and all(each.kind is not Kind.MODELS for each in self._plan.choices):
             forms = [f"`{field}`" for field, kind in self._fields.items() if kind is Kind.MODELS]
-            return f"a {self._source.noun} in {' or '.join(forms)} ({listing})"
+            return f"{listing}; name one in {' or '.join(forms)}"
         field = str(path[0])
         if self._fields.get(field) not in COLUMN_KINDS:
             return None
         if field in self._plan.options:
             return f"read as a number, for no {self._source.noun} has that name ({listing})"
-        return f"a {self._source.noun} for `{field}` ({listing})"
+        return f"{listing}; name the one for `{field}` in the query"
 
     def _place_in(self, choice: Choice, index: Path) -> str:
         if not choice.is_matrix:
@@ -103,10 +102,6 @@ class _Binding:
     def _place(self, position: int, index: Path) -> str:
         name = f"{self._source.noun} {quote(self._source.names[position])}"
         return f"{name}, {self._source.place(index)}" if index else name
-
-
-def _as_label(name: str) -> str:
-    return folded(name).removesuffix(".0")
 
 
 def _side_by_side(columns: list[Column], choice: Choice) -> Column:

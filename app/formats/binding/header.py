@@ -5,11 +5,7 @@ from collections.abc import Container, Sequence
 from app.errors import InvalidError, quote
 from app.fields import is_unnamed
 from app.formats.source import listed
-
-
-def folded(name: str) -> str:
-    """A name less the differences that typing it again makes."""
-    return name.strip().casefold().replace(" ", "_").replace("-", "_")
+from app.names import folded
 
 
 class Header:

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from app.errors import InvalidError, quote
 from app.fields import ALTERNATIVES, COLUMN_KINDS, Fields, Kind
-from app.formats.binding.header import Header, folded
+from app.formats.binding.header import Header
 from app.formats.query import query_pairs, read_query
 from app.formats.source import Reading, Source, listed
+from app.names import folded
 
 _LONGEST_REMEMBERED = 1 << 10
 

@@ -14,7 +14,7 @@ from app.formats.json import outline as outlines
 from app.formats.json.lists import ListReader
 from app.formats.json.outline import CLOSE, COMMA, OPEN
 from app.formats.json.values import decode, syntax_error
-from app.kernel.blocks import Array
+from app.kernel.blocks import Array, highest, lowest
 from app.limits import MAX_RANK
 from app.names import Column, Names, name_of
 
@@ -65,8 +65,9 @@ def _exact_numbers(text: Body) -> Array | None:
     values = lists.numbers(text)
     if values is None or not values.size:
         return None
-    lowest, highest = values.item(values.argmin()), values.item(values.argmax())
-    return values if lowest > -_EXACT_INTEGERS and highest < _EXACT_INTEGERS else None
+    return (
+        values if lowest(values) > -_EXACT_INTEGERS and highest(values) < _EXACT_INTEGERS else None
+    )
 
 
 _NAME_READERS: dict[int, ListReader] = {

@@ -57,10 +57,11 @@ def read_text(texts: Cells, shape: Shape, reading: Reading, notation: Notation) 
             return to_numpy(values).reshape(shape)
         if reading is Reading.NUMBERS:
             raise _first_misfit(texts, shape, notation)
-    if reading in (Reading.LABELS, Reading.CLASSES) and any_match(pc.unique(texts), MISSING):
+    names = Names(pa.chunked_array(chunks_of(texts), pa.string()), shape, from_file=True)
+    is_label = reading in (Reading.LABELS, Reading.CLASSES)
+    if is_label and any_match(names.factorized[1].texts, MISSING):
         is_missing = pc.match_substring_regex(texts, MISSING)
         refuse_flagged(is_missing, shape, lambda at: _cause(texts[at].as_py()))
-    names = Names(pa.chunked_array(chunks_of(texts), pa.string()), shape, from_file=True)
     if reading is Reading.LABELS:
         # The schema's message points at the first label that is not a number.
         first = to_numpy(_is_misfit(texts, notation)).argmax()

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.kernel.blocks import Array, Floats
+from app.kernel.estimates.intervals import around, student_reach
 from app.kernel.reduction import as_shares, weighted_mean
 
 
@@ -48,10 +49,7 @@ class Sample:
 
     def interval(self, mean: float, standard_error: float, level: float) -> list[float]:
         """Student's t interval."""
-        from scipy.special import stdtrit
-
-        margin = standard_error * -float(stdtrit(self.size - 1, (1 - level) / 2))
-        return [mean - margin, mean + margin]
+        return [*around(mean, standard_error * student_reach(level, self.size - 1))]
 
     def p_value(self, mean: float, standard_error: float) -> float | None:
         """The two-sided t test that the mean is 0. None if every value is 0."""

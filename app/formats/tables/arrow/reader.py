@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-
 from app.fields import Fields
 from app.formats.binding.binder import bind
 from app.formats.document import Body, Document
@@ -14,7 +12,6 @@ from app.formats.tables.buffers import Cells
 from app.formats.tables.integrity import refusing_faults, validate
 from app.formats.tables.table import Table
 from app.limits import Limits
-from app.names import Column, Names
 
 
 def read_arrow(body: Body, query: bytes, fields: Fields, limits: Limits) -> Document:
@@ -33,12 +30,3 @@ class _Arrow(Table):
             for cells in columns:
                 validate(cells, self.budget)
         return columns
-
-    def column(self, position: int, reading: Reading) -> Column:
-        values = super().column(position, reading)
-        if isinstance(values, Names):
-            return values
-        # pyarrow's view is read-only, and NumPy copies such an array to find its argmin or argmax.
-        offset = values.ctypes.data - np.frombuffer(self._body, np.uint8).ctypes.data
-        is_in_body = 0 <= offset < len(self._body)
-        return np.ndarray(values.shape, values.dtype, self._body, offset) if is_in_body else values
