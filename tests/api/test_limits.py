@@ -77,11 +77,7 @@ def test_too_long_an_answer_is_refused_with_the_mend(send):
 @pytest.mark.parametrize(
     ("field", "opener"),
     [
-        pytest.param(
-            b"logits",
-            b"[",
-            marks=pytest.mark.xfail(strict=True, reason="with no comma, a block is the whole body"),
-        ),
+        (b"logits", b"["),
         (b"logits", b'{"a":'),
         (b"include", b"["),
     ],

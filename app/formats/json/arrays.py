@@ -134,7 +134,7 @@ class _ArrayReader:
         """The positions, bytes and depths of the marks up to a comma or the array's end."""
         body, start, size = self._body, self._position, BLOCK_BYTES
         while True:
-            stop = body.find(b",", start + size) + 1 or len(body)
+            stop = min(start + size, len(body))
             positions, marks = _marks_outside_text(body[start:stop])
             levels = outlines.depths(marks) + np.int8(depth)
             ends = np.flatnonzero((levels == 0) | (levels > MAX_RANK) | (marks == _BRACE))[:1]
@@ -147,8 +147,8 @@ class _ArrayReader:
                 decode(opening + body[start:], body, start - len(opening))
                 raise syntax_error("the array does not end", body, stop)
             if size > _LONGEST_TEXT:
-                raise syntax_error("text longer than 1 MiB starts", body, start)
-            size = 2 * (stop - start)
+                raise syntax_error("a value of over 1 MiB starts", body, start)
+            size = 2 * size + 1
         last = int(ends[0])
         if levels[last] > MAX_RANK:
             raise InvalidError(f"nests more than {MAX_RANK} deep", *self._path)
