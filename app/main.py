@@ -58,7 +58,7 @@ def create_site(settings: Settings, metrics: MetricsTable) -> FastAPI:
     for operation in OPERATIONS:
         spec.describe_operation(site, operation)
     site.include_router(service_routes(settings, metrics))
-    site.include_router(page_routes())
+    site.include_router(page_routes(settings.root_path))
     spec.add_shared_components(site)
     return site
 

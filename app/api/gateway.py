@@ -78,7 +78,7 @@ class Gateway:
     def _under_prefix(self, scope: Scope) -> Scope:
         if self._prefix and scope["type"] == "http":
             scope["root_path"] = self._prefix
-            if not f"{scope['path']}/".startswith(f"{self._prefix}/"):
+            if not scope["path"].startswith(f"{self._prefix}/"):
                 scope["path"] = self._prefix + scope["path"]
         return scope
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
 _POLICY = (
@@ -22,7 +23,7 @@ _HEADERS = {
 _METHODS = ["GET", "HEAD"]
 
 
-def page_routes() -> APIRouter:
+def page_routes(prefix: str) -> APIRouter:
     router = APIRouter(include_in_schema=False)
     own_files = StaticFiles(directory=Path(__file__).parent.parent / "web")
     # This locates the package without importing it.
@@ -40,6 +41,9 @@ def page_routes() -> APIRouter:
     async def asset(request: Request, path: str) -> Response:
         return await _serve(own_files, path, request)
 
+    if prefix:
+        # The page's links are relative, so its own address must end in a slash.
+        router.add_api_route(prefix, lambda: RedirectResponse(f"{prefix}/"))
     return router
 
 

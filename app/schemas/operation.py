@@ -20,11 +20,15 @@ class Schema(BaseModel):
     def one_of(self, *names: str) -> tuple[str, Any]:
         """The name and value of the one field of these that was sent."""
         values = self.__dict__
-        sent = [name for name in names if values[name] is not None]
-        if len(sent) != 1:
-            choices = " or ".join(f"`{name}`" for name in names)
-            raise InvalidError(f"send {'only ' if sent else ''}one of {choices}", *sent[1:2])
-        return sent[0], values[sent[0]]
+        sent = None
+        for name in names:
+            if values[name] is not None:
+                if sent is not None:
+                    raise InvalidError(f"send only one of {_either(names)}", name)
+                sent = name
+        if sent is None:
+            raise InvalidError(f"send one of {_either(names)}")
+        return sent, values[sent]
 
 
 class Operation(Schema):
@@ -60,6 +64,10 @@ class Operation(Schema):
     @classmethod
     def file_fields(cls) -> Fields:
         return cls.json_fields()
+
+
+def _either(names: tuple[str, ...]) -> str:
+    return " or ".join(f"`{name}`" for name in names)
 
 
 def _kind(annotations: list[Any]) -> Kind:

@@ -13,6 +13,7 @@ _REFERENCE = re.compile(r'(?:\b(?:src|href)=|\bfrom |\bimport\()"([^"]+)"')
 def test_all_that_the_page_names_is_relative_and_needs_no_key(prefix):
     with Server(root_path=prefix, api_key="open-sesame") as server:
         root = f"{server.url}{prefix}/"
+        assert server.client.get(prefix, follow_redirects=True).url.path == f"{prefix}/"
         pending, seen = {root}, set()
         while pending:
             seen.add(url := pending.pop())

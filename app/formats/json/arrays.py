@@ -30,20 +30,22 @@ def read_array(body: Body, start: int, path: Path, may_name: bool) -> tuple[Colu
     """The array whose bracket stands at `start`, and the position after it."""
     end = body.find(b"]", start)
     if end > 0 and body.find(b"[", start + 1, end) < 0:
-        column = _read_flat(body, start, end, may_name)
-        if column is not None:
+        read = _exact_numbers if may_name else lists.numbers
+        column: Column | None = read(body[start : end + 1]) if end - start <= BLOCK_BYTES else None
+        if column is None:
+            column = _read_flat(body, start, end, read)
+        if column is not None and column.size:
             return column, end + 1
     return _ArrayReader(body, start, path, may_name).read()
 
 
-def _read_flat(body: Body, start: int, end: int, may_name: bool) -> Column | None:
+def _read_flat(body: Body, start: int, end: int, read: ListReader) -> Column | None:
     """The common case, a flat list of one kind of value, needs no outline.
 
     A cut that falls inside a string leaves text that does not parse, so it cannot go unnoticed.
     """
-    read: ListReader = lists.numbers
-    if may_name:
-        read = _NAME_READERS.get(body[start + 1 : start + 17].lstrip().ljust(1)[0], _exact_numbers)
+    if read is _exact_numbers:
+        read = _NAME_READERS.get(body[start + 1 : start + 17].lstrip().ljust(1)[0], read)
     parts = []
     while start < end:
         cut = body.find(b",", start + 1 + BLOCK_BYTES, end)

@@ -3,11 +3,9 @@
 import re
 from typing import Any
 
-import numpy as np
-
 from app.errors import InvalidError, Path
 from app.fields import Fields, Kind, unknown_field
-from app.formats.document import Body, Document
+from app.formats.document import Body, Document, count_byte
 from app.formats.json.arrays import read_array
 from app.formats.json.values import decode, syntax_error
 from app.formats.query import read_query
@@ -31,7 +29,7 @@ _NAME_ARRAYS = (Kind.LABELS, Kind.NAMES)
 
 def read_json(body: Body, query: bytes, fields: Fields, limits: Limits) -> Document:
     if len(body) > 2 * limits.numbers:
-        limits.check_numbers(_count_commas(body) - _MAX_MEMBERS)
+        limits.check_numbers(count_byte(body, b",") - _MAX_MEMBERS)
     start = 0 if body[:1] == _OPEN_OBJECT else _find_object(body)
     walk = _Walk(body, fields)
     values, end = walk.read_object(start, ())
@@ -41,12 +39,6 @@ def read_json(body: Body, query: bytes, fields: Fields, limits: Limits) -> Docum
     if query:
         _add_options(values, query, fields)
     return Document(values)
-
-
-def _count_commas(body: Body) -> int:
-    codes, step = np.frombuffer(body, np.uint8), 1 << 18
-    blocks = (codes[start : start + step] for start in range(0, len(body), step))
-    return sum(int(np.count_nonzero(block == ord(","))) for block in blocks)
 
 
 def _skip(pattern: re.Pattern[bytes], body: Body, position: int) -> int:

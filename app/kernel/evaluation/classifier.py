@@ -54,15 +54,28 @@ def categorical_verdicts(labels: Array, scores: Array, is_logits: bool) -> Verdi
 
 def area_under_roc(labels: Floats, scores: Array, weights: Floats) -> float | None:
     """The chance that a positive outranks a negative, with ties as half. None with one class."""
-    order = scores.argsort()
-    ranked, labels, weights = scores.take(order), labels.take(order), weights.take(order)
-    starts = np.flatnonzero(np.concatenate([[True], ranked[1:] != ranked[:-1]]))
-    positives = np.add.reduceat(weights * labels, starts)
-    negatives = np.add.reduceat(weights * (1.0 - labels), starts)
-    if not (positives.any() and negatives.any()):
+    positives, positive_weights = _ranked(scores, weights * labels)
+    negatives, negative_weights = _ranked(scores, weights * (1.0 - labels))
+    if not (positives.size and negatives.size):
         return None
-    outranked = (negatives.cumsum() - 0.5 * negatives) / negatives.sum()
-    return min(float((positives / positives.sum()) @ outranked), 1.0)
+    below = np.concatenate([[0.0], negative_weights.cumsum()])
+    places = negatives.searchsorted(positives)
+    outranked = below.take(places)
+    tied = np.flatnonzero(negatives.take(places, mode="clip") == positives)
+    outranked[tied] += below.take(negatives.searchsorted(positives.take(tied), "right"))
+    outranked[tied] /= 2
+    outranked /= below[-1]
+    return min(float((positive_weights / positive_weights.sum()) @ outranked), 1.0)
+
+
+def _ranked(scores: Array, weights: Floats) -> tuple[Array, Floats]:
+    """The scores that have weight, in rising order, and their weights."""
+    rows = np.flatnonzero(weights > 0)
+    scores, weights = scores.take(rows), weights.take(rows)
+    if not rows.size or weights.min() == weights.max():
+        return np.sort(scores), weights  # Several times quicker than argsort.
+    order = scores.argsort()
+    return scores.take(order), weights.take(order)
 
 
 def binary_baseline(labels: Floats, weights: Floats) -> float:

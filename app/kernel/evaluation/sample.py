@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.kernel.blocks import Array, Floats
+from app.kernel.blocks import Array, Floats, blockwise
 from app.kernel.estimates.intervals import around, student_reach
 from app.kernel.reduction import as_shares, weighted_mean
 
@@ -20,19 +20,23 @@ class Sample:
     """The records that have weight. One of weight 0 counts in no statistic."""
 
     def __init__(self, size: int, weights: Floats | None) -> None:
-        shares = as_shares(np.ones(size) if weights is None else weights)[0]
+        if weights is None:
+            shares = np.full(size, 0.5 ** size.bit_length())
+        else:
+            shares = as_shares(weights)[0]
         self.all_shares = shares
         """Every record's weight, scaled so that no weighted sum overflows."""
         self.rows: Array | None = None if shares.all() else np.flatnonzero(shares)
         self.shares: Floats = self.select(shares)
         self.size = self.shares.size
+        self.is_even = weights is None
 
     def select(self, values: Array) -> Array:
         """This sample's part of an array that has every record."""
         return values if self.rows is None else values[self.rows]
 
     def mean(self, values: Floats) -> float:
-        return weighted_mean(values, self.shares).mean
+        return weighted_mean(values, None if self.is_even else self.shares).mean
 
     def estimate(self, values: Floats) -> Estimate:
         """The mean, and its standard error √(n/(n − 1)·Σ w²·(value − mean)²) / Σ w."""
@@ -59,16 +63,26 @@ class Sample:
             return 0.0 if mean else None
         return 2 * float(stdtr(self.size - 1, -abs(mean / standard_error)))
 
-    def shares_by(self, codes: Array, count: int) -> Floats:
-        """The share of the whole weight that falls to each code."""
-        shares: Floats = np.bincount(codes, self.shares, count) / self.shares.sum()
-        return shares
+
+class Partition:
+    """A sample's records, split by a code from 0 to `count` − 1."""
+
+    def __init__(self, sample: Sample, codes: Array, count: int) -> None:
+        self._sample, self._codes = sample, codes
+        self.counts = np.bincount(codes, minlength=count)
+        self._weights = (
+            self.counts * sample.shares[0]
+            if sample.is_even
+            else np.bincount(codes, sample.shares, count)
+        )
+        self.shares: Floats = self._weights / self._weights.sum()
+        """Each part's share of the whole weight."""
 
     @np.errstate(all="ignore")
-    def means_by(self, codes: Array, count: int, values: Floats) -> Floats:
-        """The weighted mean for each code. It is NaN for a code with no records."""
-        totals = np.bincount(codes, self.shares * values, count)
-        means: Floats = totals / np.bincount(codes, self.shares, count)
+    def means(self, values: Floats) -> Floats:
+        """Each part's weighted mean, which is NaN for a part with no records."""
+        totals = np.bincount(self._codes, self._sample.shares * values, self.counts.size)
+        means: Floats = totals / self._weights
         return means
 
 
@@ -87,8 +101,11 @@ def largest_first(values: Array, count: int) -> Array:
 def equal_bins(values: Floats, bins: int, top: float = 1.0) -> tuple[Floats, Array]:
     """Edges i/bins from 0 to `top`, and each value's bin: [low, high), with the last closed."""
     edges = np.arange(bins + 1) / bins * top
-    codes = np.minimum((values / top * bins).astype(np.intp), bins - 1)
-    # The product rounds, so a value on an edge can land one bin off.
-    codes -= values < edges.take(codes)
-    codes += values >= np.append(edges[1:-1], np.inf).take(codes)
-    return edges, codes
+    highs = np.append(edges[1:-1], np.inf)
+
+    def formula(block: Floats) -> list[Array]:
+        # The product rounds, so it is aimed a little low and each value then checks its edge.
+        codes = (block * (bins / top * (1 - 1e-12))).astype(np.intp)
+        return [codes + (block >= highs.take(codes))]
+
+    return edges, blockwise(formula, values)[0]

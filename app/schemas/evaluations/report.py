@@ -7,7 +7,7 @@ import numpy as np
 
 from app.kernel.blocks import Array, Floats
 from app.kernel.evaluation.classifier import Verdicts
-from app.kernel.evaluation.sample import Estimate, Sample, equal_bins, largest_first
+from app.kernel.evaluation.sample import Estimate, Partition, Sample, equal_bins, largest_first
 from app.names import Column, Names, factorize, name_at
 from app.schemas.evaluations.answers import (
     Comparison,
@@ -28,10 +28,11 @@ def _shortened(name: str) -> str:
 class Groups:
     """The largest groups, so that the answer stays small when someone groups by an id."""
 
-    def __init__(self, column: Column, size: int, counted: Array | None, most: int) -> None:
-        codes, names = factorize(column)
-        self.codes: Array = np.repeat(codes.astype(np.intp), size // codes.size)
-        self.counts = np.bincount(self.codes if counted is None else self.codes[counted])
+    def __init__(self, column: Column, sample: Sample, counted: Array | None, most: int) -> None:
+        short_codes, names = factorize(column)
+        codes = np.repeat(short_codes, sample.all_shares.size // column.size).astype(np.intp)
+        self.parts = Partition(sample, sample.select(codes), names.size)
+        self.counts = np.bincount(codes if counted is None else codes[counted])
         present = int(np.count_nonzero(self.counts))
         shown = np.sort(largest_first(self.counts, min(most, present)))
         self.omitted = present - shown.size
@@ -69,20 +70,20 @@ class Reporter:
         sample = self.sample
         brier, correct, predicted, observed = map(sample.select, verdicts)
         edges, codes = equal_bins(predicted, bins)
-        counts = np.bincount(codes, minlength=bins)
-        predicted, observed = (sample.means_by(codes, bins, x) for x in (predicted, observed))
+        parts = Partition(sample, codes, bins)
+        predicted, observed = parts.means(predicted), parts.means(observed)
         report["brier"] = sample.mean(brier)
         report["accuracy"] = sample.mean(correct)
-        report["ece"] = float(np.nansum(sample.shares_by(codes, bins) * abs(predicted - observed)))
+        report["ece"] = float(np.nansum(parts.shares * abs(predicted - observed)))
         report["calibration"] = [
             {
                 "low": edges[at],
                 "high": edges[at + 1],
-                "count": int(counts[at]),
+                "count": int(parts.counts[at]),
                 "predicted": predicted[at],
                 "observed": observed[at],
             }
-            for at in np.flatnonzero(counts).tolist()
+            for at in np.flatnonzero(parts.counts).tolist()
         ]
 
     def compare(self, model: str, losses: Floats, reference: str, others: Floats) -> Comparison:
@@ -123,14 +124,15 @@ class Reporter:
         largest = float(finite.max())
         edges, codes = equal_bins(finite, _HISTOGRAM_BINS, largest if largest > 1e-300 else 1.0)
         codes[~is_finite] = _HISTOGRAM_BINS
+        parts = Partition(self.sample, codes, _HISTOGRAM_BINS + 1)
         return {
             "edges": edges.tolist(),
-            "counts": np.bincount(codes, minlength=_HISTOGRAM_BINS)[:_HISTOGRAM_BINS].tolist(),
-            "shares": self.sample.shares_by(codes, _HISTOGRAM_BINS)[:_HISTOGRAM_BINS].tolist(),
+            "counts": parts.counts[:-1].tolist(),
+            "shares": parts.shares[:-1].tolist(),
         }
 
     def _by_group(self, groups: Groups, losses: Floats) -> dict[str, GroupReport]:
-        costs = self.sample.means_by(self.sample.select(groups.codes), groups.counts.size, losses)
+        costs = groups.parts.means(losses)
         reports: dict[str, GroupReport] = {}
         for name, code in groups.shown.items():
             reports[name] = {"count": int(groups.counts[code])}

@@ -121,7 +121,7 @@ class _Evaluation(Operation):
         size = int(np.prod(records))
         sample = Sample(size, record_weights(self.weights, records, counted))
         groups = (
-            None if self.groups is None else Groups(self.groups, size, counted, self.max_groups)
+            None if self.groups is None else Groups(self.groups, sample, counted, self.max_groups)
         )
         return Reporter(sample, size, groups, self.ids, self.level, self.worst)
 
@@ -162,7 +162,13 @@ class _ClassifierEvaluation(_Evaluation):
         self, reporter: Reporter, loss: Loss, labels: Array, scores: Array
     ) -> ModelFigures:
         sample = reporter.sample
-        scored = score(loss, (labels, scores), (), Weighting(sample.all_shares), self.unit)
+        scored = score(
+            loss,
+            (labels, scores),
+            (),
+            Weighting(None if sample.is_even else sample.all_shares),
+            self.unit,
+        )
         losses = sample.select(scored.terms.losses)
         report = reporter.describe(losses)
         report["clipped"] = scored.clipped

@@ -64,8 +64,10 @@ class LossRequest(Operation):
 
     def answer_size(self) -> int:
         scores = self.one_of(*self.score_fields)[1]
-        records: int = scores.size // scores.shape[-1] if self.has_class_axis else scores.size
-        return sum([records if name == "losses" else scores.size for name in set(self.include)])
+        size: int = scores.size * len(set(self.include))
+        if self.has_class_axis and "losses" in self.include:
+            size -= scores.size - scores.size // scores.shape[-1]
+        return size
 
     def _answer(
         self,

@@ -13,7 +13,7 @@ import pyarrow.csv
 from app.errors import UnreadableError
 from app.fields import Fields
 from app.formats.binding.binder import bind
-from app.formats.document import Body, Document
+from app.formats.document import Body, Document, count_byte
 from app.formats.source import Reading
 from app.formats.tables.buffers import Cells, to_numpy
 from app.formats.tables.csv.layout import find_layout
@@ -118,7 +118,7 @@ class _Csv(Table):
 
     def _count_lines(self) -> int:
         span = self._layout.start, self._end
-        count = self._body.count(b"\n", *span) + 1
+        count = count_byte(self._body, b"\n", *span) + 1
         if self._body.find(b"\r", *span) >= 0:
             count += self._body.count(b"\r", *span) - self._body.count(b"\r\n", *span)
         return count
