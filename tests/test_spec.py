@@ -51,6 +51,7 @@ def test_operation_ids_are_distinct_words():
     ids = [operation["operationId"] for operation in POSTS.values()]
     assert len(set(ids)) == len(ids)
     assert all(name.isalpha() for name in ids)
+    assert "binaryCrossEntropy" in ids
 
 
 def test_the_docs_page_loads_nothing_from_elsewhere(client):

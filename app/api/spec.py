@@ -6,7 +6,7 @@ from typing import Any, get_type_hints
 
 from fastapi import FastAPI
 from pydantic import TypeAdapter
-from pydantic.alias_generators import to_camel
+from pydantic.alias_generators import to_camel, to_snake
 
 from app.api import problems
 from app.fields import COLUMN_KINDS, Kind
@@ -77,7 +77,7 @@ def describe_operation(site: FastAPI, operation: type[Operation]) -> None:
         endpoint if operation.json_fields() else lambda: None,
         methods=["POST"],
         tags=[operation.path.split("/")[2]],
-        operation_id=to_camel(operation.__name__),
+        operation_id=to_camel(to_snake(operation.__name__)),
         summary=operation.summary,
         description=inspect.getdoc(operation),
         response_model=get_type_hints(operation.run)["return"],

@@ -1,5 +1,6 @@
 """Requests for surprise, entropy, cross-entropy and divergences."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar, Literal, NotRequired
 
 from pydantic import Field
@@ -59,7 +60,9 @@ class _Information(Operation):
     include: tuple[Literal["values"], ...] = Field(("values",), strict=False, max_length=1)
     """`[]` leaves `values` out."""
 
-    def _answer(self, nats: Floats, shape: Shape, weights: Floats | None) -> InformationAnswer:
+    def _answer(
+        self, nats: Floats, shape: Shape, weights: Floats | None, sum_errors: Sequence[float] = ()
+    ) -> InformationAnswer:
         values = to_unit(nats, self.unit)
         mean, total, total_weight = weighted_mean(values, weights)
         answer: InformationAnswer = {
@@ -69,6 +72,8 @@ class _Information(Operation):
             "count": values.size,
             "unit": self.unit,
         }
+        if sum_errors:
+            answer["max_row_sum_error"] = max(sum_errors)
         if self.include:
             answer["values"] = values.reshape(shape)
         return answer
@@ -123,10 +128,7 @@ class _OfDistributions(_Information):
         counted = None if weights is None else weights > 0
         sum_errors = [row_sum_error(sides[name], counted, name) for name in "pq" if name in sides]
         rows = [self._rows(name, values, counted) for name, values in sides.items()]
-        answer = self._answer(information.measure_rows(measure, *rows), shape, weights)
-        if sum_errors:
-            answer["max_row_sum_error"] = max(sum_errors)
-        return answer
+        return self._answer(information.measure_rows(measure, *rows), shape, weights, sum_errors)
 
     def _rows(self, name: str, values: Array, counted: Array | None) -> Rows:
         rows = as_rows(values)

@@ -12,7 +12,7 @@ from app.api.metrics import MetricsTable
 from app.main import create_app, create_metrics
 from app.server.cpus import default_workers
 from app.server.logs import log_config
-from app.server.protocol import DroppingProtocol
+from app.server.protocol import Protocol
 from app.server.tuning import tune_process
 from app.settings import Settings
 
@@ -34,7 +34,7 @@ class _Supervisor(Multiprocess):
 
 def serve(settings: Settings) -> None:
     workers = settings.workers or default_workers()
-    protocol = partial(DroppingProtocol, unread_seconds=settings.stall_seconds * _UNREAD_OVER_STALL)
+    protocol = partial(Protocol, unread_seconds=settings.stall_seconds * _UNREAD_OVER_STALL)
     config = uvicorn.Config(
         partial(_create_worker, settings, create_metrics(workers)),
         factory=True,

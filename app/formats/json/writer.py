@@ -17,7 +17,7 @@ def write_json(answer: Mapping[str, Any]) -> list[Chunk]:
     large = [
         name
         for name, value in answer.items()
-        if type(value) is np.ndarray and value.size > BLOCK_NUMBERS
+        if type(value) is np.ndarray and value.size > BLOCK_NUMBERS // 8
     ]
     if not large:
         return [dumps(answer)]

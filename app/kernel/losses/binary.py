@@ -19,6 +19,13 @@ def _odds_against(logits: Floats) -> Floats:
     return np.exp(odds, odds)
 
 
+def _log_of_sum(rounded: Floats, addend: Floats) -> Floats:
+    """log(1 + addend), given that sum. Adding back its rounding matches log1p, and is quicker."""
+    logs: Floats = np.log(rounded)
+    logs += addend - (rounded - _ONE)
+    return logs
+
+
 def _sigmoids(logits: Floats, odds: Floats) -> tuple[Floats, Floats]:
     """σ(z) and σ(−z), each to full precision: 1 − σ(z) would lose a confident record's tail."""
     signs, totals = np.copysign(_ONE, logits), odds + _ONE
@@ -63,7 +70,8 @@ def cross_entropy_from_logits(
     and its slope is the gap less the chance of the other outcome. No two terms cancel.
     """
     signs, odds = np.copysign(_ONE, logits), _odds_against(logits)
-    losses = np.log1p(odds)
+    totals = odds + _ONE
+    losses = _log_of_sum(totals, odds)
     mass = None
     if smoothing or class_weights is not None:
         yes, no = _targets(labels, smoothing, class_weights)
@@ -74,7 +82,6 @@ def cross_entropy_from_logits(
     losses += np.fmax(gaps * logits, _ZERO)  # fmax, because 0·∞ is 0
     gradients = hessians = probabilities = None
     if "gradients" in wanted or "hessians" in wanted:
-        totals = odds + _ONE
         other = odds / totals if mass is None else mass * odds / totals
         if "gradients" in wanted:
             signs *= other
@@ -88,9 +95,7 @@ def cross_entropy_from_logits(
 
 def _surprises(probabilities: Floats, epsilon: float) -> tuple[Floats, Floats]:
     """−log p and −log(1 − p), with p and 1 − p raised to epsilon."""
-    complements = 1.0 - probabilities
-    # Giving back what that subtraction rounded away is as exact as log1p, and twice as quick.
-    no_surprises = probabilities - (1.0 - complements) - np.log(complements)
+    no_surprises = 0.0 - _log_of_sum(1.0 - probabilities, -probabilities)
     ceiling = -np.log(epsilon)
     return np.minimum(0.0 - np.log(probabilities), ceiling), np.minimum(no_surprises, ceiling)
 

@@ -24,10 +24,14 @@ Interval = tuple[Number, Number]
 
 @described
 class Likelihoods(TypedDict):
-    log_likelihoods: NumberList
-    """The log-likelihood of the observations under each candidate, in nats."""
-    likelihoods: NumberList
-    """Their exponentials, which underflow to 0 on a large sample."""
+    # A TypedDict's docstrings do not pass to its subclasses.
+    log_likelihoods: Annotated[
+        NumberList,
+        Field(description="The log-likelihood of the observations under each candidate, in nats."),
+    ]
+    likelihoods: Annotated[
+        NumberList, Field(description="Their exponentials, which underflow to 0 on a large sample.")
+    ]
 
 
 class Estimate(Operation):

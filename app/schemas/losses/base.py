@@ -1,16 +1,12 @@
 """What every loss's request and answer share."""
 
-import math
 from typing import Annotated, ClassVar, NotRequired
 
-import numpy as np
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from app.kernel.blocks import Array
-from app.kernel.losses.scoring import Scored
-from app.kernel.losses.terms import Output
-from app.kernel.reduction import Unit
+from app.kernel.losses.terms import Output, Terms
+from app.kernel.reduction import Mean, Unit
 from app.schemas.arrays import NonNegative, Number, NumberArray
 from app.schemas.operation import Operation, described
 from app.schemas.records import Shape, check_records
@@ -69,20 +65,10 @@ class LossRequest(Operation):
             size -= scores.size - scores.size // scores.shape[-1]
         return size
 
-    def _answer(
-        self,
-        scored: Scored,
-        records: Shape,
-        scores: Shape,
-        counted: Array | None = None,
+    def _with_arrays(
+        self, answer: LossAnswer, terms: Terms, records: Shape, scores: Shape
     ) -> LossAnswer:
-        terms, (cost, total, total_weight) = scored.terms, scored.mean
-        answer: LossAnswer = {
-            "cost": cost,
-            "total": total,
-            "total_weight": total_weight,
-            "count": math.prod(records) if counted is None else int(np.count_nonzero(counted)),
-        }
+        """The arrays go last, so that a reader meets the summary first."""
         if "losses" in self.include:
             answer["losses"] = terms.losses.reshape(records)
         if terms.gradients is not None:
@@ -90,10 +76,13 @@ class LossRequest(Operation):
         if terms.hessians is not None:
             answer["hessians"] = terms.hessians.reshape(scores)
         if terms.probabilities is not None:
-            if counted is not None:
-                terms.probabilities[~counted] = 0.0
             answer["probabilities"] = terms.probabilities.reshape(scores)
         return answer
+
+
+def summarise(mean: Mean, count: int) -> LossAnswer:
+    cost, total, total_weight = mean
+    return {"cost": cost, "total": total, "total_weight": total_weight, "count": count}
 
 
 def elementwise_records(labels: Shape, scores: Shape, name: str) -> Shape:

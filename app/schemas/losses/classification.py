@@ -30,6 +30,7 @@ from app.schemas.losses.base import (
     LossRequest,
     UnitField,
     elementwise_records,
+    summarise,
 )
 from app.schemas.records import as_rows, check_class_axis, check_class_scores, record_weights
 
@@ -97,7 +98,10 @@ class _Binary(_Classification):
     def _loss(self, from_logits: bool, labels: Array, class_weights: Floats | None) -> Loss:
         raise NotImplementedError
 
-    def _score(self, unit: Unit) -> tuple[LossAnswer, Scored]:
+    def _add_figures(self, answer: LossAnswer, scored: Scored) -> None:
+        """Add what this loss has beyond the common summary."""
+
+    def _score(self, unit: Unit) -> LossAnswer:
         name, scores = self.one_of("logits", "probabilities")
         records = elementwise_records(self.labels.shape, scores.shape, name)
         labels = binary_labels(self.labels, self.positive_label)
@@ -114,7 +118,9 @@ class _Binary(_Classification):
             Weighting(weights, masses, self.masses_scale_losses),
             unit,
         )
-        return self._answer(scored, records, scores.shape), scored
+        answer = summarise(scored.mean, scores.size)
+        self._add_figures(answer, scored)
+        return self._with_arrays(answer, scored.terms, records, scores.shape)
 
 
 class BinaryCrossEntropy(_Binary):
@@ -135,12 +141,13 @@ class BinaryCrossEntropy(_Binary):
         loss = binary.cross_entropy(from_logits, self.epsilon)
         return partial(loss, smoothing=self.label_smoothing, class_weights=class_weights)
 
-    def run(self) -> LossAnswer:
-        answer, scored = self._score(self.unit)
+    def _add_figures(self, answer: LossAnswer, scored: Scored) -> None:
         _add_floor(answer, scored, self.unit)
         if not self.label_smoothing and self.class_weights is None:
             answer["likelihood"] = _likelihood(answer, self.unit)
-        return answer
+
+    def run(self) -> LossAnswer:
+        return self._score(self.unit)
 
 
 class Brier(_Binary):
@@ -157,7 +164,7 @@ class Brier(_Binary):
         return binary.brier_from_logits if from_logits else binary.brier_from_probabilities
 
     def run(self) -> LossAnswer:
-        return self._score("nats")[0]
+        return self._score("nats")
 
 
 class Focal(_Binary):
@@ -185,10 +192,11 @@ class Focal(_Binary):
             return partial(binary.focal_from_logits, gamma=self.gamma)
         return partial(binary.focal_from_probabilities, gamma=self.gamma, epsilon=self.epsilon)
 
-    def run(self) -> LossAnswer:
-        answer, scored = self._score(self.unit)
+    def _add_figures(self, answer: LossAnswer, scored: Scored) -> None:
         _add_floor(answer, scored, self.unit)
-        return answer
+
+    def run(self) -> LossAnswer:
+        return self._score(self.unit)
 
 
 class CategoricalCrossEntropy(_Classification):
@@ -241,11 +249,16 @@ class CategoricalCrossEntropy(_Classification):
             self.unit,
         )
 
-        answer = self._answer(scored, records, scores.shape, labels.counted)
+        count = len(labels.values)
+        if labels.counted is not None:
+            count = int(np.count_nonzero(labels.counted))
+            if scored.terms.probabilities is not None:
+                scored.terms.probabilities[~labels.counted] = 0.0
+        answer = summarise(scored.mean, count)
         _add_floor(answer, scored, self.unit)
         if not self.label_smoothing and class_weights is None:
             answer["likelihood"] = _likelihood(answer, self.unit)
             answer["perplexity"] = exp_or_infinity(answer["cost"] * NATS_PER[self.unit])
         if found := [error for error in sum_errors if error is not None]:
             answer["max_row_sum_error"] = max(found)
-        return answer
+        return self._with_arrays(answer, scored.terms, records, scores.shape)

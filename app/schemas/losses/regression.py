@@ -17,6 +17,7 @@ from app.schemas.losses.base import (
     LossRequest,
     UnitField,
     elementwise_records,
+    summarise,
 )
 from app.schemas.records import check_records, record_weights
 
@@ -37,10 +38,10 @@ class _Regression(LossRequest):
         arrays = (self.labels.ravel(), scores.ravel(), *per_record)
         weighting = Weighting(record_weights(self.weights, records))
         scored = score(loss, arrays, self.include, weighting, unit or "nats")
-        answer = self._answer(scored, records, scores.shape)
+        answer = summarise(scored.mean, scores.size)
         if unit is not None:
             answer["unit"] = unit
-        return answer
+        return self._with_arrays(answer, scored.terms, records, scores.shape)
 
 
 class _Predictions(_Regression):
