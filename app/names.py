@@ -1,5 +1,6 @@
 """Arrays of text: class names, groups and ids."""
 
+import re
 import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +11,9 @@ from numpy.typing import NDArray
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+# Plain integers are not respelled, so 007 stays apart from 7. Nor is 1,000, which is ambiguous.
+_FRACTION = re.compile(r"[-+]?\d{1,15}(\.\d*|,(?!\d{3}$)\d+)(e[-+]?\d{1,2})?", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -50,9 +54,11 @@ def name_of(value: str | float) -> str:
 
 
 def folded(name: str) -> str:
-    """A name less what typing it again or a spreadsheet changes: case, spacing and a final .0."""
+    """A name less what typing it again or a spreadsheet changes: case, spacing, 1.00 for 1."""
     name = unicodedata.normalize("NFC", name).strip().casefold()
-    return name.replace(" ", "_").replace("-", "_").removesuffix(".0")
+    if _FRACTION.fullmatch(name):
+        return name_of(float(name.replace(",", ".")))
+    return name if name[1:].isdigit() else name.replace(" ", "_").replace("-", "_")
 
 
 def name_at(column: Column, index: int) -> str:

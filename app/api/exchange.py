@@ -1,7 +1,8 @@
 """One request's traffic: receive its body and send its answer, holding a place meanwhile."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+import ctypes
+from collections.abc import Callable, Iterator, Sequence
 from time import monotonic
 
 from starlette.types import Message, Receive, Send
@@ -19,6 +20,11 @@ _UNCOUNTED_BYTES = 64 * 1024
 _OVERDUE = "The transfer is overdue"
 _PIECE_BYTES = MIB
 _UNDECLARED_BYTES = 16 * MIB
+
+# bytearray(n) would first write n zeros, and so commit memory for bytes that may never come.
+_unfilled_bytearray: Callable[[None, int], bytearray] = ctypes.PYFUNCTYPE(
+    ctypes.py_object, ctypes.c_char_p, ctypes.c_ssize_t
+)(("PyByteArray_FromStringAndSize", ctypes.pythonapi))
 
 Headers = list[tuple[bytes, bytes]]
 _Task = asyncio.Task[object] | None
@@ -114,7 +120,7 @@ class Exchange:
     async def _receive_rest(
         self, message: Message, task: _Task, declared: int, limits: Limits
     ) -> Body:
-        body, size = bytearray(declared), 0
+        body, size = _unfilled_bytearray(None, declared), 0
         while message["type"] == "http.request":
             piece = message.get("body", b"")
             self._watchdog.extend(task, len(piece))
@@ -128,6 +134,7 @@ class Exchange:
                 body += piece
             if not message.get("more_body"):
                 self._hold(self._pool, size)
+                del body[size:]
                 return body
             message = await self._receive()
         raise ClientGoneError

@@ -23,7 +23,7 @@ from app.limits import Limits
 from app.schemas.operation import Operation
 from app.settings import Settings
 
-_SMALL_NUMBERS = 100_000
+_SMALL_ANSWER_NUMBERS = 100_000
 
 _Answer = tuple[int, Headers, Sequence[Chunk], int, Pool]
 """The status, headers and body, the records scored, and the pool that holds it while it is sent."""
@@ -41,8 +41,8 @@ class Gateway:
         self._limits = limits = settings.limits
         self._loop_limits = Limits(
             min(limits.body_bytes, SMALL_BODY_BYTES),
-            min(limits.numbers, _SMALL_NUMBERS),
-            min(limits.json_answer_numbers, _SMALL_NUMBERS),
+            min(limits.numbers, SMALL_BODY_BYTES // 2),
+            min(limits.json_answer_numbers, _SMALL_ANSWER_NUMBERS),
         )
         # A proxy may strip the prefix or leave it.
         self._pipelines = {

@@ -38,7 +38,8 @@ def read_query(query: bytes, fields: Fields) -> Query:
 
 def _option(name: str, kind: Kind, texts: list[str]) -> Any:
     if kind is Kind.TEXT_LIST:
-        return [] if texts == [""] else texts
+        # A class's name may hold a comma, but an output's cannot.
+        return [] if texts == [""] else ",".join(texts).split(",") if name == "include" else texts
     if kind is Kind.NUMBER_LIST:
         return np.array([read_number(name, text) for text in texts], np.float64)
     if kind is Kind.OBJECT:
@@ -52,4 +53,5 @@ def read_number(name: str, text: str) -> float:
     try:
         return float(text)
     except ValueError:
-        raise InvalidError(f"{quote(text)} is not a number", name) from None
+        mend = "; for a list, repeat the name" if "," in text else ""
+        raise InvalidError(f"{quote(text)} is not a number{mend}", name) from None

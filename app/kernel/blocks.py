@@ -1,6 +1,7 @@
 """Run a formula over cache-sized blocks of rows, widened to float64 one block at a time."""
 
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,14 @@ Floats = NDArray[np.float64]
 Array = NDArray[Any]
 """Numbers as they arrived: any float, integer or boolean type."""
 
-BLOCK_NUMBERS = 12_288
+BLOCK_NUMBERS = 32_768
 
 # NumPy pays a fixed cost for each inner loop, so short rows are stored column by column.
 _SHORT_ROW = 48
 # argmin starts sooner than min, but copies an array that is read-only or unaligned.
 _FEW = 4096
+
+_size = attrgetter("size")
 
 
 def lowest(values: Array) -> float:
@@ -48,7 +51,7 @@ def blockwise(formula: Callable[..., Sequence[Array | None]], *arrays: Array) ->
     formula repairs the 0·∞ that it can meet.
     """
     rows = len(arrays[0])
-    step = BLOCK_NUMBERS * rows // max([array.size for array in arrays]) or 1
+    step = BLOCK_NUMBERS * rows // max(map(_size, arrays)) or 1
     if rows <= step:
         return formula(*map(widen, arrays))
     joined: list[Array | None] = []

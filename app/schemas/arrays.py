@@ -18,6 +18,8 @@ from app.names import Column, Names, name_at, name_of
 
 _LARGEST = sys.float_info.max
 
+_COLUMNS = (np.ndarray, Names)
+
 ROW_SUM_TOLERANCE = 0.05
 
 
@@ -34,7 +36,7 @@ def refuse_first(is_wrong: Array, describe: Callable[[int], str], *path: str) ->
 
 
 def check_column(value: object) -> Column:
-    if not isinstance(value, np.ndarray | Names) or not value.shape:
+    if not isinstance(value, _COLUMNS) or not value.shape:
         raise InvalidError("should be an array, in square brackets")
     if not value.size:
         raise InvalidError("is empty")
@@ -67,6 +69,8 @@ class Domain:
         values = check_column(value)
         if isinstance(values, Names):
             raise refuse_text(values, "is not a number")
+        if self.low == -math.inf and values.dtype.kind == "b":
+            raise InvalidError("holds booleans, where logarithms belong")
         self.check(values)
         return values
 

@@ -13,6 +13,7 @@ from app.kernel.distribution import row_sums
 from app.kernel.information import Measure, Rows
 from app.kernel.reduction import Unit, to_unit, weighted_mean
 from app.schemas.arrays import (
+    Classes,
     Logits,
     NonNegative,
     Number,
@@ -20,6 +21,7 @@ from app.schemas.arrays import (
     Probabilities,
     ProbabilityRows,
 )
+from app.schemas.labels import check_class_count
 from app.schemas.operation import Operation, described
 from app.schemas.records import (
     Shape,
@@ -106,6 +108,8 @@ class _OfDistributions(_Information):
     """The true distribution, as logits."""
     p_counts: NonNegative | None = None
     """The true distribution, as counts."""
+    classes: Classes | None = None
+    """The name of each class. With a file, a pattern takes only these columns."""
     pseudocount: float = Field(0.0, ge=0, le=1e100)
     """Added to every count."""
 
@@ -123,6 +127,7 @@ class _OfDistributions(_Information):
                 raise InvalidError(f"{detail}; nothing is broadcast", name)
         if self.pseudocount and not any(name.endswith("_counts") for name in sides):
             raise InvalidError("is added to counts, and none were sent", "pseudocount")
+        check_class_count(self.classes, first.shape[-1])
         shape = first.shape[:-1] or (1,)
         weights = record_weights(self.weights, shape)
         counted = None if weights is None else weights > 0

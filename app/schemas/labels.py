@@ -21,6 +21,8 @@ from app.schemas.records import Shape, as_rows, row_sum_error, same_records
 
 _BINARY = Domain(0.0, 1.0, "is outside [0, 1]; if it names a class, send `positive_label`")
 _SOFT = replace(ROW_PROBABILITY, otherwise="is outside [0, 1]; a row of labels holds probabilities")
+_NOT_BINARY = "is not a number; send unquoted numbers, booleans, or names with `positive_label`"
+_TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
 
 def _listed(names: Sequence[str], most: int = 8) -> str:
@@ -34,9 +36,7 @@ def binary_labels(
     if positive_label is not None:
         return _is_positive(labels, name_of(positive_label), field)
     if isinstance(labels, Names):
-        raise refuse_text(
-            labels, "is not a number; if it names a class, send `positive_label`", field
-        )
+        raise refuse_text(labels, _NOT_BINARY, field)
     _BINARY.check(labels, field)
     return labels
 
@@ -52,10 +52,18 @@ def _distinct_names(labels: Column, field: str) -> tuple[Array, Column]:
     return codes.reshape(labels.shape), distinct
 
 
+def _is_loose(labels: Column) -> bool:
+    """Only JSON's strings are matched exactly. A file's are typed, and a number has no spelling."""
+    return not isinstance(labels, Names) or labels.from_file
+
+
+def _meaning(name: str) -> str:
+    return _TRUTHS.get(folded(name), folded(name))
+
+
 def _is_positive(labels: Column, positive: str, field: str) -> Array:
     codes, distinct = _distinct_names(labels, field)
-    is_typed = isinstance(labels, Names) and labels.from_file
-    spell = folded if is_typed else str
+    spell = folded if _is_loose(labels) else str
     classes: dict[str, str] = {}
     is_positive = []
     for code in range(distinct.size):
@@ -65,12 +73,14 @@ def _is_positive(labels: Column, positive: str, field: str) -> Array:
             detail = f"is a third class, and binary labels have two: {_listed([*classes.values()])}"
             raise InvalidError(detail, field, *index_of(int((codes == code).argmax()), codes.shape))
         is_positive.append(spell(name) == spell(positive))
-    # A batch of one class need not hold the positive label, unless it is a near miss.
-    near_miss = folded(positive) in map(folded, classes)
-    if not any(is_positive) and (len(classes) == 2 or near_miss):
-        detail = (
-            f"{quote(positive)} is not among the labels, which are {_listed([*classes.values()])}"
-        )
+    negatives = [name for spelling, name in classes.items() if spelling != spell(positive)]
+    # A batch of one class need not hold the positive label.
+    if len(negatives) == 2:
+        detail = f"{quote(positive)} is not among the labels, which are {_listed(negatives)}"
+        raise InvalidError(detail, "positive_label")
+    is_stated = spell is str and any(is_positive)
+    if negatives and not is_stated and _meaning(negatives[0]) == _meaning(positive):
+        detail = f"the label {_listed(negatives)} looks like {quote(positive)}; spell the two alike"
         raise InvalidError(detail, "positive_label")
     flags: Array = np.array(is_positive).take(codes)
     return flags
@@ -85,7 +95,7 @@ def class_indices(
     if ignored is not None:
         positions[ignored] = -1
     typed: dict[str, int | None] = {}
-    if isinstance(labels, Names) and labels.from_file:
+    if _is_loose(labels):
         for name, at in positions.items():
             typed[folded(name)] = None if folded(name) in typed else at
     indices = []
@@ -98,6 +108,11 @@ def class_indices(
         indices.append(index)
     found: Array = np.array(indices).take(codes)
     return found
+
+
+def check_class_count(classes: Sequence[str | float] | None, count: int) -> None:
+    if classes is not None and len(classes) != count:
+        raise InvalidError(f"lists {len(classes)} classes, but the rows have {count}", "classes")
 
 
 class ClassLabels(NamedTuple):
@@ -116,9 +131,7 @@ def categorical_labels(
 ) -> ClassLabels:
     """Labels for scores of shape [..., K]. `ignore_index` is None where it was not sent."""
     records, class_count = scores[:-1] or (1,), scores[-1]
-    if classes is not None and len(classes) != class_count:
-        detail = f"lists {len(classes)} classes, but the scores have {class_count}"
-        raise InvalidError(detail, "classes")
+    check_class_count(classes, class_count)
     if labels.shape != scores and not same_records(labels.shape, records):
         raise InvalidError(
             f"has shape {list(labels.shape)}; for scores of shape {list(scores)}, send a class "
@@ -137,6 +150,9 @@ def categorical_labels(
             raise refuse_text(labels, "is not a probability; send one class a record", "labels")
         raise refuse_text(labels, "is not a class index; if it is a name, send `classes`", "labels")
     if labels.shape == scores:
+        if ignore_index not in (None, -100):
+            detail = "needs a class for each record; with rows of probabilities, use a weight of 0"
+            raise InvalidError(detail, "ignore_index")
         _SOFT.check(labels, "labels")
         return ClassLabels(as_rows(labels), None, row_sum_error(labels, None, "labels"))
     return _checked_indices(labels, class_count, ignored)

@@ -65,7 +65,7 @@ def test_spellings_of_infinity(client, spelling):
         ("0,12.5%,b", "is a percentage"),
         ('0,"1,234",b', "thousands separator"),
         ("0,1 234.5,b", "thousands separator"),
-        ("cat,0.125,b", "data row 2: 'cat' is not a number; if it names a class"),
+        ("cat,0.125,b", "data row 2: 'cat' is not a number; send"),
         (HEADER, "data row 2: 'probabilities' is not a number"),
     ],
 )

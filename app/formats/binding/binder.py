@@ -40,6 +40,7 @@ class _Binding:
                 columns.append(self._read_one(choice, at, choice.reading))
                 budget.spend_numbers(columns[-1].size)
             column = _side_by_side(columns, choice) if choice.is_matrix else columns[0]
+            self._check_class_axis(choice, column)
             if choice.kind is Kind.MODELS:
                 values.setdefault("models", {})[choice.text] = {choice.field: column}
             else:
@@ -53,6 +54,16 @@ class _Binding:
             index = (*error.path, at) if choice.is_matrix and error.path else error.path
             place = self._place(choice.positions[at], error.path)
             raise InvalidError(f"{place}: {error}", *choice.path, *index) from None
+
+    def _check_class_axis(self, choice: Choice, column: Column) -> None:
+        """A table's rows are records, so one column must not pass for one record's classes."""
+        is_class_score = "classes" in self._fields and choice.field in ("logits", "probabilities")
+        if is_class_score and self._source.noun == "column" and len(column.shape) == 1:
+            raise InvalidError(
+                f"{self._place(choice.positions[0], ())} has one score a row; give each class a "
+                "column by a pattern such as `p_*`, or use the binary operation",
+                *choice.path,
+            )
 
     def _check_guessed_classes(self) -> None:
         """A left-over column that no label names is as likely a weight or an id as a class."""

@@ -54,6 +54,10 @@ def make_plan(query: bytes, fields: Fields, source: Source) -> Plan:
 def _plan(query: bytes, kinds: Sequence[tuple[str, Kind]], names: Sequence[str], noun: str) -> Plan:
     fields, header = dict(kinds), Header(names, noun)
     options, named = read_query(query, fields)
+    for name in names if noun == "array" else ():
+        # A table may well have a column called `unit`, but nobody saves such an array by chance.
+        if name in fields and fields[name] not in COLUMN_KINDS and name not in options:
+            raise InvalidError("is an option; send it in the query, not as an array", name)
     choices = _models(query, fields, header)
     for field, texts in named.items():
         if fields[field] is Kind.MODELS:

@@ -18,7 +18,7 @@ from app.kernel.blocks import Array, highest, lowest
 from app.limits import MAX_RANK
 from app.names import Column, Names, name_of
 
-BLOCK_BYTES = 1 << 17
+BLOCK_BYTES = 1 << 18
 
 _LONGEST_TEXT = 1 << 20
 _QUOTE, _BRACE = b'"{'
@@ -51,7 +51,7 @@ def _read_flat(body: Body, start: int, end: int, read: ListReader) -> Column | N
         cut = body.find(b",", start + 1 + BLOCK_BYTES, end)
         if cut < 0:
             cut = end
-        part = read(b"[" + body[start + 1 : cut] + b"]")
+        part = read(b"".join((b"[", memoryview(body)[start + 1 : cut], b"]")))
         if part is None or not len(part):
             return None
         parts.append(part)
@@ -201,8 +201,10 @@ class _ArrayReader:
             return InvalidError("is empty", *self._path, *index[:-1])
         if isinstance(value, str):
             detail = f"{quote(value)} is text, not {expected}; send numbers without quotes"
+            detail += ', and infinity as "Infinity" or "-Infinity"'
         else:
-            detail = f"{json.dumps(value)} is not {expected}"
+            mend = "; send 1 or 0" if isinstance(value, bool) else ""
+            detail = f"{json.dumps(value)} is not {expected}{mend}"
         return InvalidError(detail, *self._path, *index)
 
     def _join(self, parts: list[Any], shape: tuple[int, ...]) -> Column:

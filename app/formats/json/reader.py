@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from app.errors import InvalidError, Path
+from app.errors import InvalidError
 from app.fields import Fields, Kind, unknown_field
 from app.formats.document import Body, Document, count_byte
 from app.formats.json.arrays import read_array
@@ -23,8 +23,8 @@ _AFTER_VALUE = re.compile(rb"%b(?:(,)|\}%b)" % (_SPACE, _SPACE))
 _OPTION = re.compile(rb'%b|\[(?:[^][{}"]++|%b)*+\]|[^][{}", \t\r\n]++' % (_TEXT, _TEXT))
 
 _OPEN_ARRAY, _OPEN_OBJECT = b"[", b"{"
-_NUMBER_ARRAYS = (Kind.NUMBERS, Kind.NUMBER_LIST)
-_NAME_ARRAYS = (Kind.LABELS, Kind.NAMES)
+_NAME_ARRAYS = {Kind.LABELS, Kind.NAMES}
+_ARRAYS = {Kind.NUMBERS, Kind.NUMBER_LIST, *_NAME_ARRAYS}
 
 
 def read_json(body: Body, query: bytes, fields: Fields, limits: Limits) -> Document:
@@ -70,46 +70,46 @@ class _Walk:
         self._body, self._fields = body, fields
         self._members = self.numbers = 0
 
-    def read_object(self, start: int, path: Path) -> tuple[dict[str, Any], int]:
+    def read_object(self, start: int, path: tuple[str, ...]) -> tuple[dict[str, Any], int]:
         """The object whose brace stands at `start`, less its nulls, and where its spaces end."""
         body, position = self._body, start + 1
         values: dict[str, Any] = {}
+        nulls = set()
         while key := _KEY.match(body, position):
             word = key[1]
             name = word.decode() if word is not None else decode(key[2], body, key.start(2))
-            if name in values:
+            if name in values or name in nulls:
                 raise InvalidError("is given more than once", *path, name)
-            values[name], position = self._read_value(key.end(), (*path, name))
+            value, position = self._read_value(key.end(), (*path, name))
+            if value is None:
+                nulls.add(name)
+            else:
+                values[name] = value
             after = _AFTER_VALUE.match(body, position)
             if after is None:
                 raise syntax_error("expecting ',' or '}'", body, _skip(_SKIP_SPACE, body, position))
             position = after.end()
             if after[1] is None:
-                return {
-                    name: value for name, value in values.items() if value is not None
-                }, position
-        after = None if values else _AFTER_VALUE.match(body, position)
+                return values, position
+        after = None if values or nulls else _AFTER_VALUE.match(body, position)
         if after is None or after[1] is not None:
             problem = "expecting a name in double quotes and a colon"
             raise syntax_error(problem, body, _skip(_SKIP_SPACE, body, position))
         return values, after.end()
 
-    def _read_value(self, start: int, path: Path) -> tuple[Any, int]:
-        body = self._body
-        kind = self._fields.get(str(path[0]))
+    def _read_value(self, start: int, path: tuple[str, ...]) -> tuple[Any, int]:
+        body, kind = self._body, self._fields.get(path[0])
         if kind is None:
-            raise unknown_field(str(path[0]), self._fields)
+            raise unknown_field(path[0], self._fields)
         self._members += 1
         if self._members > _MAX_MEMBERS or len(path) > MAX_RANK:
             raise InvalidError("has too many members, or nests too deep", path[0])
         first = body[start : start + 1]
-        if first == _OPEN_ARRAY:
-            may_name = kind in _NAME_ARRAYS
-            if may_name or kind in _NUMBER_ARRAYS or len(path) > 1:
-                array, end = read_array(body, start, path, may_name)
-                self.numbers += array.size
-                return array, end
-        elif first == _OPEN_OBJECT:
+        if first == _OPEN_ARRAY and (kind in _ARRAYS or len(path) > 1):
+            array, end = read_array(body, start, path, kind in _NAME_ARRAYS)
+            self.numbers += array.size
+            return array, end
+        if first == _OPEN_OBJECT:
             return self.read_object(start, path)
         option = _OPTION.match(body, start, start + _LONGEST_OPTION)
         if option is not None:

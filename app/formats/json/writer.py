@@ -14,19 +14,20 @@ BLOCK_NUMBERS = 16_384
 
 
 def write_json(answer: Mapping[str, Any]) -> list[Chunk]:
-    large = [
-        name
-        for name, value in answer.items()
-        if type(value) is np.ndarray and value.size > BLOCK_NUMBERS // 8
-    ]
-    if not large:
+    # An answer that has a large array ends with one.
+    if not _is_large([*answer.values()][-1]):
         return [dumps(answer)]
+    large = [name for name in answer if _is_large(answer[name])]
     chunks: list[Chunk] = [dumps({name: answer[name] for name in answer if name not in large})[:-1]]
     for name in large:
         chunks.append(b',"%b":' % name.encode())
         chunks.extend(_array_chunks(answer[name]))
     chunks.append(b"}")
     return chunks
+
+
+def _is_large(value: object) -> bool:
+    return type(value) is np.ndarray and value.size > BLOCK_NUMBERS // 8
 
 
 def dumps(value: Any) -> bytes:

@@ -49,7 +49,8 @@ def plain(cells: Cells, budget: Budget) -> Cells:
         return _as_floats(cells)
     if cells.type in _TEXTS or pa.types.is_null(cells.type):
         return _as_text(cells)
-    if pa.types.is_temporal(cells.type):
+    # A duration would be written as a bare count of its unit, and pass for a number.
+    if pa.types.is_temporal(cells.type) and not pa.types.is_duration(cells.type):
         budget.spend_bytes(len(cells) * _WIDEST_SCALAR_BYTES)
         return _as_text(cells)
     raise _unreadable(cells.type)

@@ -18,9 +18,9 @@ from app.names import Column, Names
 
 Shape = tuple[int, ...]
 
-EMPTY = "is empty; fill it in or remove the row"
+EMPTY = "is empty or null; fill it in or remove the row"
 SPACES = " \t\N{NO-BREAK SPACE}"
-MISSING = r"^(NA|#?N/A|n/a|<NA>|NaN|nan|NULL|#[A-Z/0]+[!?])$"
+MISSING = r"^(NA|#?N/A|n/a|<NA>|-?NaN|-?nan|NaT|NULL|null|#[A-Z/0]+[!?])$"
 """What R, pandas, SQL and Excel write where there is no value."""
 DECIMAL_COMMA = r"^[-+]?(\d*,(\d{1,2}|\d{4,})|(0?|\d{4,}),\d+|\d*,\d+[eE][-+]?\d+)$"
 """A number whose comma cannot be a thousands separator."""

@@ -20,9 +20,11 @@ def _odds_against(logits: Floats) -> Floats:
 
 
 def _log_of_sum(rounded: Floats, addend: Floats) -> Floats:
-    """log(1 + addend), given that sum. Adding back its rounding matches log1p, and is quicker."""
+    """log(1 + addend), given that sum. Giving back its rounding matches log1p, and is quicker."""
+    rounding = rounded - _ONE
+    rounding -= addend
     logs: Floats = np.log(rounded)
-    logs += addend - (rounded - _ONE)
+    logs -= rounding
     return logs
 
 
@@ -78,18 +80,19 @@ def cross_entropy_from_logits(
         gaps, mass = np.where(signs > 0, no, -yes), yes + no
         losses *= mass
     else:
-        gaps = np.maximum(signs, _ZERO) - labels
-    losses += np.fmax(gaps * logits, _ZERO)  # fmax, because 0·∞ is 0
-    gradients = hessians = probabilities = None
+        gaps = np.maximum(signs, _ZERO)
+        gaps -= labels
+    misses = gaps * logits
+    losses += np.fmax(misses, _ZERO, misses)  # fmax, because 0·∞ is 0
+    probabilities = _sigmoids(logits, odds)[0] if "probabilities" in wanted else None
+    gradients = hessians = None
     if "gradients" in wanted or "hessians" in wanted:
-        other = odds / totals if mass is None else mass * odds / totals
+        other = np.divide(odds if mass is None else mass * odds, totals, odds)
         if "gradients" in wanted:
             signs *= other
             gradients = np.subtract(gaps, signs, gaps)
         if "hessians" in wanted:
             hessians = other / totals
-    if "probabilities" in wanted:
-        probabilities = _sigmoids(logits, odds)[0]
     return Terms(losses, gradients, hessians, probabilities)
 
 

@@ -37,6 +37,8 @@ class Likelihoods(TypedDict):
 class Estimate(Operation):
     takes_files = False
 
+    level: LevelField = 0.95
+
 
 def check_list(values: Column, *path: str) -> None:
     """Refuse anything but a list [n] or a column [n, 1]."""

@@ -20,7 +20,6 @@ from app.schemas.estimates.base import (
     MAX_COUNT,
     Estimate,
     Interval,
-    LevelField,
     Likelihoods,
     check_list,
     likelihoods,
@@ -94,7 +93,6 @@ class Bernoulli(Estimate):
     """A beta prior on p."""
     candidates: Probabilities | None = None
     """A list of values of p whose likelihood is wanted."""
-    level: LevelField = 0.95
 
     def answer_size(self) -> int:
         return 0 if self.candidates is None else 2 * self.candidates.size

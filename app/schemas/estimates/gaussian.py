@@ -12,7 +12,6 @@ from app.schemas.arrays import Finite, Number, NumberList
 from app.schemas.estimates.base import (
     Estimate,
     Interval,
-    LevelField,
     Likelihoods,
     check_list,
     likelihoods,
@@ -102,7 +101,6 @@ class Gaussian(Estimate):
     """A normal prior on the mean. It needs `std`."""
     candidates: Finite | None = None
     """A list of means whose likelihood is wanted, at `std` or else at the MLE's."""
-    level: LevelField = 0.95
 
     def answer_size(self) -> int:
         return 0 if self.candidates is None else 3 * self.candidates.size

@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, NotRequired
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from app.errors import InvalidError
 from app.kernel.losses.terms import Output, Terms
 from app.kernel.reduction import Mean, Unit
 from app.schemas.arrays import NonNegative, Number, NumberArray
@@ -89,5 +90,8 @@ def elementwise_records(labels: Shape, scores: Shape, name: str) -> Shape:
     """The shape of the losses, where each number is a record. A list beside a column wins."""
     if labels == scores:
         return scores
+    if scores == (*labels, 2) and name in ("logits", "probabilities"):
+        detail = "has two scores a record; send the positive class's, or use the categorical loss"
+        raise InvalidError(detail, name)
     check_records(scores, labels, "`labels`", name)
     return min(labels, scores, key=len)

@@ -37,6 +37,8 @@ class _Record(NamedTuple):
     """How many cells there are up to the last that is not empty."""
     start: int
     end: int
+    is_padded: bool
+    """Whether a space follows a separator, as it does in prose."""
 
 
 class _Guess(NamedTuple):
@@ -74,8 +76,9 @@ def find_layout(body: Body, start: int, limits: Limits) -> Layout:
     names = header.cells[: max(header.extent, width)]
     is_spare = all(row.extent <= len(names) for row in rows)
     spare_columns = max(width - len(names), 0) if is_spare else 0
-    is_padded = body.find(f"{separator} ".encode(), header.start, header.end) >= 0
-    notation = Notation(True, _has_decimal_comma(rows, separator == ";" and width > 1), is_padded)
+    notation = Notation(
+        True, _has_decimal_comma(rows, separator == ";" and width > 1), header.is_padded
+    )
     return Layout(separator, names, header.end, spare_columns, notation)
 
 
@@ -94,7 +97,9 @@ def _sample(body: Body, start: int, separator: str, limits: Limits) -> list[_Rec
             limits.check_bytes(text.count(separator.encode()) * COLUMN_BYTES, "So wide a table")
             cells = _split(text, separator, b"%b(%b)" % (mark, cell))
             if extent := len(bytes(map(bool, cells)).rstrip(b"\0")):
-                records.append(_Record(cells, extent, *match.span()))
+                records.append(
+                    _Record(cells, extent, *match.span(), b"%b " % separator.encode() in text)
+                )
                 cell_count += len(cells)
         start = match.end()
     return records
@@ -120,6 +125,8 @@ def _usual(counts: Iterable[int]) -> int:
 
 def _guess(separator: str, records: list[_Record]) -> _Guess:
     """The header is the first record as full as the rows are; those before it are titles."""
+    while len(records) > 2 and _is_title_over(*records[:2]):
+        records = records[1:]
     width = _usual(len(record.cells) for record in records[1:] or records)
     extent = min(_usual(record.extent for record in records), width)
     fitting = (at for at, record in enumerate(records) if extent <= record.extent <= width)
@@ -129,6 +136,14 @@ def _guess(separator: str, records: list[_Record]) -> _Guess:
     if any(map(_NUMBER.fullmatch, cells)) and (has_rival or not _counts_up(cells)):
         at = 0
     return _Guess(separator, records[at], records[at + 1 :], width)
+
+
+def _is_title_over(record: _Record, below: _Record) -> bool:
+    """A title such as "Report, May" can be as wide as the header of a narrow table."""
+    is_header = below.extent > 1 and not (
+        below.is_padded or any(map(_NUMBER.fullmatch, below.cells))
+    )
+    return record.is_padded and is_header
 
 
 def _counts_up(cells: list[str]) -> bool:

@@ -47,8 +47,9 @@ class _JsonLines(Table):
             raise UnreadableError("The JSON Lines are empty; each line should hold an object.")
         sample = self._rows(self._start, self._end_of_line(first.start() + _SAMPLE_BYTES))
         # Weights that only later lines have must be refused as gaps, and not passed over.
-        for field in fields.keys() - sample[0].keys():
-            if fields[field] in COLUMN_KINDS and (at := body.find(b'"%b"' % field.encode())) >= 0:
+        absent = [x for x in fields if fields[x] in COLUMN_KINDS and x not in sample[0]]
+        for key in (spell(field) for field in absent for spell in (str, str.title, str.upper)):
+            if (at := body.find(b'"%b"' % key.encode())) >= 0:
                 start = max(body.rfind(b"\n", 0, at), self._start)
                 sample += self._rows(start, self._end_of_line(at))
         columns = defaultdict(list)
