@@ -13,8 +13,8 @@ from app.kernel.divergence import SERIES_RADIUS, divergence_terms, power_series
 # The plain sums err by about 1e-15, so above this a divergence keeps 11 digits without more care.
 _SMALL_DIVERGENCE = 1e-4
 
-# JS of one class over its mean mass is Σ u²ᵏ/(2k·(2k − 1)), where u = (q − p)/(q + p).
-_JS_SERIES = [1 / (2 * k * (2 * k - 1)) for k in range(1, 8)]
+# A class adds m·(x·tanh x − log cosh x) to JS, where x = ½·log(q/p). This is that factor over x².
+_JS_SERIES = [1 / 2, -1 / 4, 1 / 9, -17 / 360, 31 / 1575, -691 / 85050]
 
 Measure = Callable[..., Floats]
 
@@ -71,8 +71,7 @@ def kl_divergence(p: Distribution, q: Distribution) -> Floats:
     if not np.isfinite(values).all():
         values = -np.where(np.isnan(terms), 0.0, terms).sum(axis=1)
         values[np.isneginf(log_ratios).any(axis=1)] = math.inf
-    small = np.flatnonzero(values < _SMALL_DIVERGENCE)
-    if small.size:
+    if (small := _small_rows(values)) is not None:
         exact = _exact_log_ratios(p, q, log_ratios, small)
         masses = p.probabilities()[small], q.probabilities()[small]
         values[small] = divergence_terms(*masses, exact).sum(axis=1)
@@ -86,17 +85,26 @@ def js_divergence(p: Distribution, q: Distribution) -> Floats:
     odds = np.fmin(np.minimum(*masses) / np.maximum(*masses), 1.0)
     gaps = math.log(2) - np.log1p(odds) - times(-np.log(odds), odds / (1.0 + odds))
     values: Floats = (middle * gaps).sum(axis=1)
-    small = np.flatnonzero(values < _SMALL_DIVERGENCE)
-    if small.size:
+    if (small := _small_rows(values)) is not None:
         exact = _exact_log_ratios(p, q, p.surprises() - q.surprises(), small)
-        squares = np.tanh(0.5 * exact) ** 2
+        squares = 0.25 * exact * exact
         near = squares * power_series(squares, _JS_SERIES)
         gaps = np.where(np.abs(exact) < SERIES_RADIUS, near, gaps[small])
         values[small] = (middle[small] * gaps).sum(axis=1)
     return values
 
 
-def _exact_log_ratios(p: Distribution, q: Distribution, rough: Floats, rows: Array) -> Floats:
+def _small_rows(values: Floats) -> Array | slice | None:
+    """The rows that need the careful form. Where all do, a slice spares copying them."""
+    is_small = values < _SMALL_DIVERGENCE
+    if is_small.all():
+        return slice(None)
+    return np.flatnonzero(is_small) if is_small.any() else None
+
+
+def _exact_log_ratios(
+    p: Distribution, q: Distribution, rough: Floats, rows: Array | slice
+) -> Floats:
     """log(q/p) on the given rows, with its digits kept where it is near 0.
 
     A difference of logarithms errs by an ulp of the logarithms, which is too much when they are
@@ -107,7 +115,7 @@ def _exact_log_ratios(p: Distribution, q: Distribution, rough: Floats, rows: Arr
     rough, first, second = rough[rows], p.source[rows], q.source[rows]
     if p.is_logits != q.is_logits:
         return rough
-    top = np.arange(len(rows)), first.argmax(axis=1)
+    top = np.arange(len(first)), first.argmax(axis=1)
     if p.is_logits:
         # Knuth's two-sum keeps what the subtraction rounds away when q is p plus a constant.
         differences = second - first

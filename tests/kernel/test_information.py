@@ -62,6 +62,15 @@ def test_equal_inputs_diverge_by_exactly_zero(client, name, kind):
     assert values[-1] > 0
 
 
+def test_js_is_exact_across_the_edge_of_its_series(client):
+    gaps = np.linspace(0.01, 0.2, 20)
+    p, q = [[9, 0]] * 20, [[9, gap] for gap in gaps]
+    with mpmath.workdps(50):
+        expected = list(map(oracles.js, exactly("logits", p), exactly("logits", q)))
+    got = measure(client, "js-divergence", p_logits=p, q_logits=q)["values"]
+    assert_close(got, expected, rtol=1e-12)
+
+
 def test_the_measures_agree_with_scipy_and_with_each_other(client):
     p, q = np.random.default_rng(1).dirichlet(np.full(6, 0.4), size=(2, 5, 3))
     entropy = measure(client, "entropy", p=p)["values"]

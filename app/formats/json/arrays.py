@@ -137,7 +137,7 @@ class _ArrayReader:
         body, start, size = self._body, self._position, BLOCK_BYTES
         while True:
             stop = min(start + size, len(body))
-            positions, marks = _marks_outside_text(body[start:stop])
+            positions, marks = _marks(body[start:stop], self._may_name)
             levels = outlines.depths(marks) + np.int8(depth)
             ends = np.flatnonzero((levels == 0) | (levels > MAX_RANK) | (marks == _BRACE))[:1]
             if not ends.size and stop < len(body):
@@ -232,15 +232,20 @@ def _flatten(values: list[Any]) -> Iterator[Any]:
             yield value
 
 
-def _marks_outside_text(window: Body) -> tuple[Array, Array]:
-    if b"\\" in window:
+def _marks(window: Body, may_name: bool) -> tuple[Array, Array]:
+    """The positions and bytes of the brackets, braces and commas, less those inside names.
+
+    Among numbers, any text that holds a mark is refused, so there quotes can be passed over.
+    """
+    has_names = may_name and b'"' in window
+    if has_names and b"\\" in window:
         window = window.replace(b"\\\\", b"__").replace(b'\\"', b"__")
     codes = np.frombuffer(window, np.uint8)
-    is_mark = (codes == COMMA) | (codes == OPEN) | (codes == CLOSE) | (codes == _BRACE)
-    if b'"' not in window:
-        positions = np.flatnonzero(is_mark)
-        return positions, codes[positions]
-    positions = np.flatnonzero(is_mark | (codes == _QUOTE))
-    is_quote = codes[positions] == _QUOTE
-    positions = positions.compress(~(np.logical_xor.accumulate(is_quote) | is_quote))
-    return positions, codes[positions]
+    is_mark = (codes == COMMA) | (codes == OPEN) | (codes == CLOSE)
+    if b"{" in window:
+        is_mark |= codes == _BRACE
+    positions = np.flatnonzero(is_mark | (codes == _QUOTE) if has_names else is_mark)
+    if has_names:
+        is_quote = codes.take(positions) == _QUOTE
+        positions = positions.compress(~(np.logical_xor.accumulate(is_quote) | is_quote))
+    return positions, codes.take(positions)

@@ -82,16 +82,24 @@ def _single_digits(text: Body) -> Floats | None:
 
 
 def _with_infinities(text: Body) -> Floats | None:
-    count = np.count_nonzero(np.frombuffer(text, np.uint8) == ord("I"))
-    for sign in (b"-", b""):
-        if b'"' in text:
-            text = text.replace(b'"%bInfinity"' % sign, b" %b%b " % (sign, _STAND_IN))
-    values = _finite(text.replace(b"Infinity", _STAND_IN) if b"I" in text else text)
-    if values is None:
+    edited = bytearray(text)
+    codes = np.frombuffer(edited, np.uint8)
+    starts = np.flatnonzero(codes == ord("I"))
+    if starts[-1] + 8 >= codes.size:
+        return None
+    # Eight bytes from each position, so that a word is checked and replaced in one step.
+    words = np.ndarray(codes.size - 7, np.uint64, edited, strides=(1,))
+    if (words[starts] != np.frombuffer(b"Infinity", np.uint64)).any():
+        return None
+    words[starts] = np.frombuffer(_STAND_IN, np.uint64)
+    before, after = starts - 1 - (codes.take(starts - 1) == ord("-")), starts + 8
+    is_quoted = (codes.take(before) == ord('"')) & (codes.take(after) == ord('"'))
+    codes[before[is_quoted]] = codes[after[is_quoted]] = ord(" ")
+    if (values := _finite(edited)) is None:
         return None
     positions = np.flatnonzero(np.abs(values) == float(_STAND_IN))
     values[positions] *= math.inf
-    return values if positions.size == count else None
+    return values if positions.size == starts.size else None
 
 
 def booleans(text: Body) -> Array | None:
