@@ -1,0 +1,10 @@
+"""lossd with its metrics taken out, to show what they cost."""
+
+import sys
+from unittest.mock import patch
+
+from app.cli import main
+
+if __name__ == "__main__":
+    with patch.multiple("app.api.metrics.Meter", begin=lambda *_: None, end=lambda *_: None):
+        main(["serve", "--port", sys.argv[1]])
