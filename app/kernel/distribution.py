@@ -8,7 +8,7 @@ from app.kernel.blocks import Array, Floats
 
 # With this much mass beside the largest class, subtracting it from the total loses under 3 bits.
 _AMPLE_OTHERS = 0.25
-_HUGE = 1e280
+_HUGE = 1e30
 
 
 def times(factor: Floats, other: Floats) -> Floats:
@@ -63,10 +63,11 @@ class Distribution:
     def from_masses(cls, masses: Floats) -> Self:
         """From probabilities or counts, each row divided by its sum."""
         top = masses.max(axis=1, keepdims=True)
-        if top.min() == 0 or top.max() > _HUGE:
-            # Huge counts would overflow their total. An empty row has no weight in any result,
-            # but must not put NaN in one.
-            masses = masses / np.where(top > _HUGE, 2.0**64, 1.0) + (top == 0)
+        if top.min() < 1 / _HUGE or top.max() > _HUGE:
+            # Extreme counts would overflow or underflow a sum. An empty row has no weight in any
+            # result, but must not put NaN in one.
+            is_extreme = (top > _HUGE) | ((top < 1 / _HUGE) & (top > 0))
+            masses = masses / np.where(is_extreme, top, 1.0) + (top == 0)
             top = masses.max(axis=1, keepdims=True)
         distribution = cls(masses, top)
         total = distribution._total
@@ -93,9 +94,21 @@ class Distribution:
         of_top: Floats = np.log1p(self._others / self._largest)
         if self.is_logits:
             surprises: Floats = self._top - source
-            surprises += of_top
-            return surprises
-        surprises = np.log(self._total) - np.log(source)
-        if self._is_confident.any():
-            return np.where(self._is_confident & (source == self._top), of_top, surprises)
+        elif classes is None:
+            surprises = np.log(source)
+            np.subtract(np.log(self._top), surprises, surprises)
+        else:
+            # Leaving the top class out of it gives equal probabilities equal losses.
+            is_confident_top = self._is_confident & (source == self._top)
+            return np.where(is_confident_top, of_top, np.log(self._total) - np.log(source))
+        surprises += of_top
         return surprises
+
+    def expectation(self, values: Floats) -> Floats:
+        """Σ p·value for each row, where a class of probability 0 adds nothing."""
+        means: Floats = np.einsum("ij,ij->i", self._masses, values) / self._total[:, 0]
+        if not np.isfinite(means).all():
+            p = self.probabilities()
+            careful = np.where(p == 0, 0.0, p * values).sum(axis=1)
+            return np.where(np.isfinite(means), means, careful)
+        return means

@@ -49,14 +49,13 @@ def surprise(probabilities: Array) -> Floats:
 
 def entropy(p: Distribution) -> Floats:
     """−Σ p·log p."""
-    values: Floats = times(p.probabilities(), p.surprises()).sum(axis=1)
-    return values
+    return p.expectation(p.surprises())
 
 
 def cross_entropy(p: Distribution, q: Distribution) -> Floats:
     """−Σ p·log q."""
     q_surprises = q.surprises()
-    values: Floats = times(p.probabilities(), q_surprises).sum(axis=1)
+    values = p.expectation(q_surprises)
     if q_surprises.max() == math.inf:
         # A class whose p has underflowed is still possible, and q rules it out.
         values[(np.isinf(q_surprises) & np.isfinite(p.surprises())).any(axis=1)] = math.inf
@@ -66,10 +65,8 @@ def cross_entropy(p: Distribution, q: Distribution) -> Floats:
 def kl_divergence(p: Distribution, q: Distribution) -> Floats:
     """Σ p·log(p/q)."""
     log_ratios = p.surprises() - q.surprises()
-    terms = p.probabilities() * log_ratios
-    values: Floats = -terms.sum(axis=1)
-    if not np.isfinite(values).all():
-        values = -np.where(np.isnan(terms), 0.0, terms).sum(axis=1)
+    values = -p.expectation(log_ratios)
+    if not np.isfinite(log_ratios.min()):
         values[np.isneginf(log_ratios).any(axis=1)] = math.inf
     if (small := _small_rows(values)) is not None:
         exact = _exact_log_ratios(p, q, log_ratios, small)

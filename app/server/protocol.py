@@ -1,4 +1,4 @@
-"""uvicorn's HTTP protocol, with fewer copies and system calls, and a limit on unread answers.
+"""uvicorn's HTTP protocol, with fewer copies and system calls, and limits on silent clients.
 
 This leans on uvicorn's internals, which is why pyproject.toml holds it to one minor version.
 """
@@ -50,11 +50,31 @@ class Protocol(HttpToolsProtocol):
     def connection_made(self, transport: Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self.transport = self._holder = _HeadHolder(transport)  # type: ignore[assignment]
+        self._check_idle(last_cycle=object())
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._idle_check.cancel()
+        super().connection_lost(exc)
+
+    def _check_idle(self, last_cycle: object) -> None:
+        """Close a connection that has been idle since the last check.
+
+        uvicorn sets and cancels a timer for every request, and sets none before the first.
+        """
+        is_idle = self.cycle is None or self.cycle.response_complete
+        if is_idle and self.cycle is last_cycle:
+            self.transport.close()
+        else:
+            seen = self.cycle if is_idle else object()
+            self._idle_check = self.loop.call_later(self.timeout_keep_alive, self._check_idle, seen)
 
     def on_response_complete(self) -> None:
         if self._holder.head is not None:  # The answer to HEAD has no body to go with.
             self._holder.write(b"")
-        super().on_response_complete()
+        if self.pipeline:
+            super().on_response_complete()
+        elif not self.transport.is_closing():
+            self.flow.resume_reading()
 
     def on_body(self, body: bytes) -> None:
         # uvicorn copies each piece into a bytearray and out again. From b"" it copies nothing.

@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import os
 import platform
 import sys
 from importlib.abc import MetaPathFinder
@@ -20,13 +21,15 @@ class _WithoutPandas(MetaPathFinder):
 
 
 def tune_process() -> None:
+    # Arrow's own allocator would keep a second heap beside the one that is tuned below.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     sys.meta_path.insert(0, _WithoutPandas())
     if platform.libc_ver()[0] == "glibc":
         # glibc hands large blocks back to the kernel at once, and faulting them in again is a
         # third of a large request. This keeps a bounded amount, in one heap for all threads.
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, 32 * MIB)
-        mallopt(_M_TRIM_THRESHOLD, 192 * MIB)
+        mallopt(_M_TRIM_THRESHOLD, 384 * MIB)
         mallopt(_M_ARENA_MAX, 1)
     # The event loop waits this long for the interpreter at every read while a computation runs.
     sys.setswitchinterval(0.0005)

@@ -45,8 +45,12 @@ class Sample:
             return Estimate(mean, None)
         if values.min() == values.max():
             return Estimate(float(values[0]), 0.0)
-        deviations = self.shares * values - self.shares * mean
-        largest = float(np.abs(deviations).max()) or 1.0
+
+        def formula(values: Floats, shares: Floats) -> list[Floats]:
+            return [shares * values - shares * mean]
+
+        deviations = blockwise(formula, values, self.shares)[0]
+        largest = float(max(deviations.max(), -deviations.min())) or 1.0
         deviations /= largest
         spread = math.sqrt(self.size / (self.size - 1) * float(deviations @ deviations))
         return Estimate(mean, largest * spread / float(self.shares.sum()))

@@ -29,6 +29,7 @@ class Layout(NamedTuple):
     spare_columns: int
     """How many separators end each row but not the header."""
     notation: Notation
+    first_row: list[str]
 
 
 class _Record(NamedTuple):
@@ -79,7 +80,9 @@ def find_layout(body: Body, start: int, limits: Limits) -> Layout:
     notation = Notation(
         True, _has_decimal_comma(rows, separator == ";" and width > 1), header.is_padded
     )
-    return Layout(separator, names, header.end, spare_columns, notation)
+    return Layout(
+        separator, names, header.end, spare_columns, notation, rows[0].cells if rows else []
+    )
 
 
 def _sample(body: Body, start: int, separator: str, limits: Limits) -> list[_Record]:
@@ -144,6 +147,10 @@ def _is_title_over(record: _Record, below: _Record) -> bool:
         below.is_padded or any(map(_NUMBER.fullmatch, below.cells))
     )
     return record.is_padded and is_header
+
+
+def starts_with_number(layout: Layout, position: int) -> bool:
+    return any(map(_NUMBER.fullmatch, layout.first_row[position : position + 1]))
 
 
 def _counts_up(cells: list[str]) -> bool:

@@ -16,7 +16,7 @@ from app.formats.binding.binder import bind
 from app.formats.document import Body, Document, count_byte
 from app.formats.source import Reading
 from app.formats.tables.buffers import Cells, to_numpy
-from app.formats.tables.csv.layout import find_layout
+from app.formats.tables.csv.layout import find_layout, starts_with_number
 from app.formats.tables.integrity import refusing_faults
 from app.formats.tables.table import Table
 from app.formats.tables.text import SPACES, is_empty
@@ -47,7 +47,7 @@ class _Csv(Table):
             return [pa.chunked_array([], pa.string())] * len(wanted)
         spare = range(len(self.names), self._width)
         texts = dict.fromkeys([*wanted, *spare], pa.string())
-        numbers = {at: pa.float64() for at in wanted if wanted[at] is Reading.NUMBERS}
+        numbers = {at: pa.float64() for at in wanted if self._is_numeric(at, wanted[at])}
         columns = None
         if numbers:
             with suppress(pa.ArrowInvalid):
@@ -59,6 +59,12 @@ class _Csv(Table):
                 row = is_blank.argmin() + 1
                 raise UnreadableError(f"Data row {row} of the CSV has more cells than the header.")
         return columns[: len(wanted)]
+
+    def _is_numeric(self, position: int, reading: Reading) -> bool:
+        is_label = reading is Reading.LABELS
+        return reading is Reading.NUMBERS or (
+            is_label and starts_with_number(self._layout, position)
+        )
 
     def _without_blank_rows(self, columns: list[Cells]) -> list[Cells]:
         """A row is blank only if the columns that nothing uses are empty in it too."""
