@@ -7,6 +7,8 @@ export async function score(baseUrl: string): Promise<number | string> {
     { body: { labels: [1, 0], logits: [0, 0] } },
   );
   if (error) throw new Error(error.detail);
+  // The spec also declares the binary answers, which come only when Accept asks for one.
+  if (typeof data === "string") throw new Error("The answer is not JSON.");
   return data.cost;
 }
 
