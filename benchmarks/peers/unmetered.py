@@ -3,8 +3,10 @@
 import sys
 from unittest.mock import patch
 
-from app.cli import main
+from lossd.cli.main import main
 
 if __name__ == "__main__":
-    with patch.multiple("app.api.metrics.Meter", begin=lambda *_: None, end=lambda *_: None):
+    with patch.multiple(
+        "lossd.service.http.metrics.Meter", begin=lambda *_: None, end=lambda *_: None
+    ):
         main(["serve", "--port", sys.argv[1]])

@@ -9,15 +9,15 @@ import scipy.stats
 import torch
 from sklearn.linear_model import LogisticRegression
 
-from app.kernel import information
-from app.kernel.estimates.logistic import fit_logistic
-from app.kernel.losses.categorical import cross_entropy_from_logits
-from app.kernel.losses.scoring import Weighting, score
 from benchmarks import tasks
 from benchmarks.calls import agree, check_agreement
 from benchmarks.plan import Plan
 from benchmarks.report import Row, Table, at_least, milliseconds
 from benchmarks.timing import in_process, medians
+from lossd.kernel import information
+from lossd.kernel.estimates.logistic import fit_logistic
+from lossd.kernel.losses.categorical import cross_entropy_from_logits
+from lossd.kernel.losses.scoring import Weighting, score
 
 
 class Pair(NamedTuple):

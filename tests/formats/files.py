@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
-from app.formats.registry import ARROW, CSV, JSON_LINES, NPZ, PARQUET
+from lossd.formats.registry import ARROW, CSV, JSON_LINES, NPZ, PARQUET
 
 BINARY = "losses/binary-cross-entropy"
 CATEGORICAL = "losses/categorical-cross-entropy"

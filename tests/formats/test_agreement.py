@@ -10,9 +10,10 @@ import pytest
 from scipy.special import expit, softmax
 from sklearn.metrics import log_loss
 
-from app.fields import Kind
-from app.formats.registry import ARROW, CSV, JSON_LINES, NPZ, PARQUET, READERS, WRITERS
-from app.settings import Settings
+from lossd.formats.document import Selection
+from lossd.formats.registry import ARROW, CSV, JSON_LINES, NPZ, PARQUET, READERS, WRITERS
+from lossd.inputs.roles import Kind, Role
+from lossd.service.settings import Settings
 from tests.formats.files import (
     BINARY,
     CATEGORICAL,
@@ -35,11 +36,15 @@ NAMES = np.array(["zebra", "ant", "moth"])[LABELS]
 CLASSES = "classes=zebra&classes=ant&classes=moth"
 
 
+def by_own_names(fields):
+    return {"columns": {name: name for name in fields}, "unused": []}
+
+
 @pytest.mark.parametrize("media_type", FORMATS)
 def test_binary_records(client, media_type):
     columns = {"labels": LABELS > 0, "logits": RANDOM.normal(size=30), "weights": WEIGHTS}
     result = answer(send(client, BINARY, FORMATS[media_type](columns), "", media_type))
-    assert result == call(client, BINARY, **columns)
+    assert result == call(client, BINARY, **columns) | by_own_names(columns)
     expected = log_loss(LABELS > 0, expit(columns["logits"]), sample_weight=WEIGHTS)
     assert_close(result["cost"], expected)
 
@@ -49,7 +54,8 @@ def test_a_pattern_of_named_classes(client, media_type):
     columns = {"y": NAMES, "z_zebra": LOGITS[:, 0], "z_ant": LOGITS[:, 1], "z_moth": LOGITS[:, 2]}
     body = FORMATS[media_type](columns)
     result = answer(send(client, CATEGORICAL, body, "labels=y&logits=z_*", media_type))
-    assert result == call(client, CATEGORICAL, labels=LABELS, logits=LOGITS)
+    used = {"columns": {"labels": "y", "logits": [*columns][1:]}, "unused": []}
+    assert result == call(client, CATEGORICAL, labels=LABELS, logits=LOGITS) | used
     assert_close(result["cost"], COST)
 
 
@@ -108,7 +114,7 @@ def test_each_layout_of_text(client, container, text_type):
 def test_nested_lists_with_masked_logits(client, media_type):
     fields = {"labels": [[0, 1], [1, -100]], "logits": [[[1, -np.inf], [2, 0.5]]] * 2}
     result = answer(send(client, CATEGORICAL, FORMATS[media_type](fields), "", media_type))
-    assert result == call(client, CATEGORICAL, **fields)
+    assert result == call(client, CATEGORICAL, **fields) | by_own_names(fields)
 
 
 @pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
@@ -142,7 +148,9 @@ def test_json_lines_that_are_long_or_change_type(client):
 @pytest.mark.parametrize("media_type", [ARROW, NPZ])
 def test_numbers_are_views_of_the_body(media_type, rows):
     body = bytearray(FORMATS[media_type]({"p": np.ones(rows, np.float32)}))
-    values = READERS[media_type](body, b"", {"p": Kind.NUMBERS}, Settings().limits).values
+    values = READERS[media_type](
+        body, Selection({}), {"p": Role(Kind.NUMBERS)}, Settings().limits
+    ).values
     assert values["p"].dtype == np.float32
     assert np.shares_memory(values["p"], np.frombuffer(body, np.uint8))
 

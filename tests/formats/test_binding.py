@@ -6,7 +6,7 @@ from scipy.special import rel_entr
 from scipy.stats import norm
 from sklearn.metrics import log_loss
 
-from app.formats.registry import ARROW, JSON_LINES, NPZ
+from lossd.formats.registry import ARROW, JSON_LINES, NPZ
 from tests.formats.files import BINARY, CATEGORICAL, FORMATS, TABLES, as_npz, send
 from tests.support import answer, assert_close, refusal
 

@@ -10,10 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from app.errors import TooLargeError, UnreadableError
-from app.fields import Kind
-from app.formats.registry import ARROW, CSV, JSON_LINES, NPZ, PARQUET, READERS
-from app.limits import Limits
+from lossd.errors import TooLargeError, UnreadableError
+from lossd.formats.document import Selection
+from lossd.formats.registry import ARROW, CSV, JSON_LINES, NPZ, PARQUET, READERS
+from lossd.inputs.roles import Kind, Role
+from lossd.limits import Limits
 from tests.formats.files import (
     BINARY,
     CATEGORICAL,
@@ -40,7 +41,7 @@ as_deflated_npz = partial(as_npz, save=np.savez_compressed)
 
 def read(media_type, body, kind=Kind.NAMES):
     assert len(body) <= LIMITS.body_bytes
-    return READERS[media_type](body, b"", {"a": kind}, LIMITS).values["a"]
+    return READERS[media_type](body, Selection({}), {"a": Role(kind)}, LIMITS).values["a"]
 
 
 @pytest.mark.parametrize("media_type", FORMATS)

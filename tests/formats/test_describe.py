@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from app.formats.registry import ARROW, JSON, NPZ
+from lossd.formats.registry import ARROW, JSON, NPZ
 from tests.formats.files import DESCRIBE, TABLES, as_arrow, as_csv, as_npz, send
 from tests.support import answer, refusal
 

@@ -11,24 +11,26 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from app.errors import InvalidError, TooLargeError, UnreadableError
-from app.fields import Kind
-from app.formats.json import lists
-from app.formats.json.reader import read_json
-from app.formats.json.writer import write_json
-from app.limits import Limits
-from app.names import Names, name_at, name_of
+from lossd.errors import InvalidError, TooLargeError, UnreadableError
+from lossd.formats.document import Selection
+from lossd.formats.json import lists
+from lossd.formats.json.reader import read_json
+from lossd.formats.json.writer import write_json
+from lossd.inputs.names import Names, name_at, name_of
+from lossd.inputs.roles import Kind, Role
+from lossd.limits import Limits
 
-FIELDS = {"x": Kind.NUMBERS, "y": Kind.LABELS, "unit": Kind.TEXT, "classes": Kind.TEXT_LIST}
+KINDS = {"x": Kind.NUMBERS, "y": Kind.LABELS, "unit": Kind.TEXT, "classes": Kind.CLASSES}
+FIELDS = {name: Role(kind) for name, kind in KINDS.items()}
 LIMITS = Limits(10**6, 10**5, 10**5)
 DECODERS = {lists._finite, lists._finite_by_orjson}
 
 
 def read(body, block_bytes=1 << 17, decoder=lists._finite, limits=LIMITS):
     with ExitStack() as stack:
-        stack.enter_context(patch("app.formats.json.arrays.BLOCK_BYTES", block_bytes))
+        stack.enter_context(patch("lossd.formats.json.arrays.BLOCK_BYTES", block_bytes))
         stack.enter_context(patch.multiple(lists, _finite=decoder, _LONG_LIST_BYTES=0))
-        return read_json(body, b"", FIELDS, limits).values
+        return read_json(body, Selection({}), FIELDS, limits).values
 
 
 class RefusedError(Exception):
@@ -197,7 +199,7 @@ def test_the_count_of_numbers_is_exact():
 )
 def test_an_answer_reads_back_exactly(array, block_numbers, is_transposed):
     array = array.T if is_transposed else array
-    with patch("app.formats.json.writer.BLOCK_NUMBERS", block_numbers):
+    with patch("lossd.formats.json.writer.BLOCK_NUMBERS", block_numbers):
         text = b"".join(write_json({"name": "null", "cost": -math.inf, "values": array}))
     got = json.loads(text, parse_constant=pytest.fail)
     assert (got["name"], got["cost"]) == ("null", "-Infinity")

@@ -8,10 +8,10 @@ from scipy import optimize, special
 from sklearn.datasets import load_wine
 from sklearn.linear_model import LogisticRegression
 
-from app.kernel.estimates import logistic
-from app.kernel.estimates.fit import NoFitError, Obstacle
-from app.kernel.estimates.linear import fit_linear
-from app.kernel.estimates.logistic import fit_logistic
+from lossd.kernel.estimates import logistic
+from lossd.kernel.estimates.fit import NoFitError, Obstacle
+from lossd.kernel.estimates.linear import fit_linear
+from lossd.kernel.estimates.logistic import fit_logistic
 from tests.support import assert_close, call, post, refusal
 
 PATH = "estimates/logistic-regression"

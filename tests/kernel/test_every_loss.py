@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.special import expit, softmax
 
-from app.kernel.blocks import BLOCK_NUMBERS
-from app.schemas.losses import LOSSES
+from lossd.kernel.blocks import BLOCK_NUMBERS
+from lossd.operations.losses import LOSSES
 from tests.support import assert_close, call, post, refusal
 
 OUTPUTS = ["losses", "gradients", "hessians"]

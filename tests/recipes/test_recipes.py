@@ -12,7 +12,7 @@ import torch
 from sklearn import metrics
 from torch.nn import functional
 
-from app.settings import Settings
+from lossd.service.settings import Settings
 from tests.support import ROOT, Server, assert_close, wait_until
 
 PAGE = (ROOT / "docs/recipes.md").read_text()

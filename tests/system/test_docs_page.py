@@ -3,7 +3,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.server.traffic import PATH
+from tests.service.process.traffic import PATH
 from tests.support import Server
 
 expect.set_options(timeout=30_000)

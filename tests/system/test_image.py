@@ -10,7 +10,7 @@ import httpx
 import psutil
 import pytest
 
-from tests.server.traffic import LARGE, PATH, assert_scored
+from tests.service.process.traffic import LARGE, PATH, assert_scored
 from tests.support import ROOT, free_port, wait_until
 from tests.system.tools import answers, program, run
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.server.traffic import LARGE, PATH, assert_scored
+from tests.service.process.traffic import LARGE, PATH, assert_scored
 from tests.support import ROOT, Server
 from tests.system.tools import run
 
@@ -25,7 +25,9 @@ def test_an_installed_lossd_serves(source, tmp_path, monkeypatch):
     run(venv / "bin/pip", "install", "--no-compile", "--only-binary=:all:", source(tmp_path))
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("tests.support.LOSSD", str(venv / "bin/lossd"))
-    assert run(venv / "bin/python", "-c", "import app; print(app.__file__)").startswith(str(venv))
+    assert run(venv / "bin/python", "-c", "import lossd; print(lossd.__file__)").startswith(
+        str(venv)
+    )
     with Server(workers=2) as server:
         assert_scored(server.client.post(PATH, content=LARGE))
         for page in ("/", "/docs", "/openapi.json"):

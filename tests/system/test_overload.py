@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from tests.server.traffic import PATH, connect, in_flight, metric, peak_bytes
+from tests.service.process.traffic import PATH, connect, in_flight, metric, peak_bytes
 from tests.support import Server, wait_until
 
 CLIENTS, ROUNDS, RECORDS = 48, 2, 1_000_000

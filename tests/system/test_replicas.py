@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from app.settings import Settings
-from tests.server.traffic import LARGE, PATH, SMALL, assert_scored, in_flight, metric
+from lossd.service.settings import Settings
+from tests.service.process.traffic import LARGE, PATH, SMALL, assert_scored, in_flight, metric
 from tests.support import ROOT, Server, free_port, refusal, wait_until
 from tests.system.tools import answers, program
 

@@ -1,7 +1,7 @@
 import sys
 from pathlib import Path
 
-from tests.server.traffic import metric
+from tests.service.process.traffic import metric
 from tests.support import Server
 from tests.system.tools import run
 

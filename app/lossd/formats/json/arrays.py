@@ -1,0 +1,251 @@
+"""Read one JSON array into NumPy, or into `Names` where it holds text."""
+
+import json
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lossd.errors import InvalidError, Path, quote
+from lossd.formats.document import Body
+from lossd.formats.json import lists
+from lossd.formats.json import outline as outlines
+from lossd.formats.json.lists import ListReader
+from lossd.formats.json.outline import CLOSE, COMMA, OPEN
+from lossd.formats.json.values import decode, syntax_error
+from lossd.inputs.names import Column, Names, name_of
+from lossd.kernel.blocks import Array, highest, lowest
+from lossd.limits import MAX_RANK
+
+BLOCK_BYTES = 1 << 18
+
+_LONGEST_TEXT = 1 << 20
+_QUOTE, _BRACE = b'"{'
+_INFINITIES = {"Infinity": math.inf, "-Infinity": -math.inf}
+_EXACT_INTEGERS = 2.0**53
+
+
+def read_array(body: Body, start: int, path: Path, may_name: bool) -> tuple[Column, int]:
+    """The array whose bracket stands at `start`, and the position after it."""
+    end = body.find(b"]", start)
+    if end > 0 and body.find(b"[", start + 1, end) < 0:
+        read = _exact_numbers if may_name else lists.numbers
+        column: Column | None = read(body[start : end + 1]) if end - start <= BLOCK_BYTES else None
+        if column is None:
+            column = _read_flat(body, start, end, read)
+        if column is not None and column.size:
+            return column, end + 1
+    return _ArrayReader(body, start, path, may_name).read()
+
+
+def _read_flat(body: Body, start: int, end: int, read: ListReader) -> Column | None:
+    """The common case, a flat list of one kind of value, needs no outline.
+
+    A cut that falls inside a string leaves text that does not parse, so it cannot go unnoticed.
+    """
+    if read is _exact_numbers:
+        read = _NAME_READERS.get(body[start + 1 : start + 17].lstrip().ljust(1)[0], read)
+    parts = []
+    while start < end:
+        cut = body.find(b",", start + 1 + BLOCK_BYTES, end)
+        if cut < 0:
+            cut = end
+        part = read(b"".join((b"[", memoryview(body)[start + 1 : cut], b"]")))
+        if part is None or not len(part):
+            return None
+        parts.append(part)
+        start = cut
+    if read is lists.texts:
+        return _as_names(parts, (sum(map(len, parts)),), 0)
+    column: Array = parts[0] if len(parts) == 1 else np.concatenate(parts)
+    return column
+
+
+def _exact_numbers(text: Body) -> Array | None:
+    """Numbers that may be names, unless float64 cannot tell them from their neighbours."""
+    values = lists.numbers(text)
+    if values is None or not values.size:
+        return None
+    return (
+        values if lowest(values) > -_EXACT_INTEGERS and highest(values) < _EXACT_INTEGERS else None
+    )
+
+
+_NAME_READERS: dict[int, ListReader] = {
+    _QUOTE: lists.texts,
+    **dict.fromkeys(b"tf", lists.booleans),
+}
+
+
+def _as_names(parts: list[Any], shape: tuple[int, ...], first_text: int) -> Names:
+    import pyarrow as pa
+
+    return Names(pa.chunked_array(parts), shape, first_text=first_text)
+
+
+class _Block(NamedTuple):
+    text: Body
+    """A part of the array, made valid JSON by brackets and a 0 at each end that was cut."""
+    position: int
+    """Where in the body that text would start."""
+    values: slice
+    """Which of the text's values belong to the array."""
+
+
+class _ArrayReader:
+    """Reads any array: nested, infinite, boolean, text or wrong."""
+
+    def __init__(self, body: Body, start: int, path: Path, may_name: bool) -> None:
+        self._body, self._position, self._path, self._may_name = body, start, path, may_name
+        self._outline = bytearray()
+        self._count = 0
+        self._first_text: int | None = None
+
+    def read(self) -> tuple[Column, int]:
+        parts: list[Any] = []
+        for block in self._blocks():
+            part = (_exact_numbers if self._may_name else lists.numbers)(block.text)
+            # An empty list would leave the count short.
+            if part is None or part.size != block.values.stop + (self._outline[-1] == COMMA):
+                part = self._read_generally(block)
+            else:
+                part = part[block.values]
+            parts.append(part)
+            self._count += len(part)
+        shape = outlines.shape_of(self._outline, self._path)
+        return self._join(parts, shape), self._position
+
+    def _blocks(self) -> Iterator[_Block]:
+        depth = 0
+        while True:
+            start = self._position
+            positions, marks, levels = self._marks_of_next_block(depth)
+            self._outline += marks.tobytes()
+            self._position = start + int(positions[-1]) + 1
+            opening = b"[" * depth + b"0," if depth else b""
+            first, depth = int(depth > 0), int(levels[-1])
+            closing = b"0" + b"]" * depth if depth else b""
+            count = int(np.count_nonzero(marks == COMMA)) + (depth == 0)
+            text = opening + self._body[start : self._position] + closing
+            yield _Block(text, start - len(opening), slice(first, first + count))
+            if not depth:
+                return
+
+    def _marks_of_next_block(self, depth: int) -> tuple[Array, Array, Array]:
+        """The positions, bytes and depths of the marks up to a comma or the array's end."""
+        body, start, size = self._body, self._position, BLOCK_BYTES
+        while True:
+            stop = min(start + size, len(body))
+            positions, marks = _marks(body[start:stop], self._may_name)
+            levels = outlines.depths(marks) + np.int8(depth)
+            ends = np.flatnonzero((levels == 0) | (levels > MAX_RANK) | (marks == _BRACE))[:1]
+            if not ends.size and stop < len(body):
+                ends = np.flatnonzero(marks == COMMA)[-1:]
+            if ends.size:
+                break
+            if stop == len(body):
+                opening = b"[" * depth + b"0," if depth else b""
+                decode(opening + body[start:], body, start - len(opening))
+                raise syntax_error("the array does not end", body, stop)
+            if size > _LONGEST_TEXT:
+                raise syntax_error("a value of over 1 MiB starts", body, start)
+            size = 2 * size + 1
+        last = int(ends[0])
+        if levels[last] > MAX_RANK:
+            raise InvalidError(f"nests more than {MAX_RANK} deep", *self._path)
+        if marks[last] == _BRACE:
+            index = outlines.index_after(self._outline + marks[:last].tobytes())
+            raise InvalidError("is an object, where a value belongs", *self._path, *index)
+        return positions[: last + 1], marks[: last + 1], levels[: last + 1]
+
+    def _read_generally(self, block: _Block) -> Any:
+        """A block's values as float64, as booleans, or as Arrow text."""
+        values = decode(block.text, self._body, block.position)
+        if not values or block.text.find(b"[", 1) > 0:
+            values = list(_flatten([values]))
+        values = values[block.values]
+        types = set(map(type, values))
+        if not self._may_name:
+            return np.array([self._number(value, at) for at, value in enumerate(values)])
+        if types == {bool}:
+            return np.frombuffer(bytes(values), np.bool_)
+        import pyarrow as pa
+
+        if types == {str}:
+            self._note_text(0)
+            return pa.array(values, pa.string())
+        return pa.array([self._name(value, at) for at, value in enumerate(values)], pa.string())
+
+    def _number(self, value: Any, at: int) -> float:
+        if type(value) in (int, float):
+            return float(str(value))  # Unlike float(), this takes an integer past 1e308.
+        if isinstance(value, str) and value in _INFINITIES:
+            return _INFINITIES[value]
+        raise self._misfit(value, at, "a number")
+
+    def _name(self, value: Any, at: int) -> str:
+        if value is None or value == [] or value != value:
+            raise self._misfit(value, at, "a number or a name")
+        if not (type(value) in (int, float) and abs(value) < _EXACT_INTEGERS):
+            self._note_text(at)
+        return name_of(value)
+
+    def _note_text(self, at: int) -> None:
+        if self._first_text is None:
+            self._first_text = self._count + at
+
+    def _misfit(self, value: Any, at: int, expected: str) -> InvalidError:
+        index = outlines.index_of_value(self._outline, self._count + at)
+        if value == []:
+            return InvalidError("is empty", *self._path, *index[:-1])
+        if isinstance(value, str):
+            detail = f"{quote(value)} is text, not {expected}; send numbers without quotes"
+            detail += ', and infinity as "Infinity" or "-Infinity"'
+        else:
+            mend = "; send 1 or 0" if isinstance(value, bool) else ""
+            detail = f"{json.dumps(value)} is not {expected}{mend}"
+        return InvalidError(detail, *self._path, *index)
+
+    def _join(self, parts: list[Any], shape: tuple[int, ...]) -> Column:
+        if all(isinstance(part, np.ndarray) and part.dtype == parts[0].dtype for part in parts):
+            joined: Array = np.concatenate(parts)
+            return joined.reshape(shape)
+        import pyarrow as pa
+
+        self._count = 0
+        first_text, self._first_text = self._first_text, None
+        for at, part in enumerate(parts):
+            if isinstance(part, np.ndarray):
+                parts[at] = pa.array(list(map(self._name, part.tolist(), range(part.size))))
+            self._count += len(part)
+        first = min(at for at in (first_text, self._first_text) if at is not None)
+        return _as_names(parts, shape, first)
+
+
+def _flatten(values: list[Any]) -> Iterator[Any]:
+    """An empty list is given as a value, so that positions agree with the outline."""
+    for value in values:
+        if isinstance(value, list) and value:
+            yield from _flatten(value)
+        else:
+            yield value
+
+
+def _marks(window: Body, may_name: bool) -> tuple[Array, Array]:
+    """The positions and bytes of the brackets, braces and commas, less those inside names.
+
+    Among numbers, any text that holds a mark is refused, so there quotes can be passed over.
+    """
+    has_names = may_name and b'"' in window
+    if has_names and b"\\" in window:
+        window = window.replace(b"\\\\", b"__").replace(b'\\"', b"__")
+    codes = np.frombuffer(window, np.uint8)
+    is_mark = (codes == COMMA) | (codes == OPEN) | (codes == CLOSE)
+    if b"{" in window:
+        is_mark |= codes == _BRACE
+    positions = np.flatnonzero(is_mark | (codes == _QUOTE) if has_names else is_mark)
+    if has_names:
+        is_quote = codes.take(positions) == _QUOTE
+        positions = positions.compress(~(np.logical_xor.accumulate(is_quote) | is_quote))
+    return positions, codes.take(positions)

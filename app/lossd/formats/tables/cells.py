@@ -1,0 +1,131 @@
+"""Turn an Arrow column of any layout into an array of numbers, or into `Names`."""
+
+import math
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lossd.errors import InvalidError, quote
+from lossd.formats.source import AS_NAMES, Budget, Reading
+from lossd.formats.tables.buffers import BLOCK_CELLS, DTYPES, Cells, chunks_of, to_numpy
+from lossd.formats.tables.text import EMPTY, Notation, Shape, read_text, refuse_flagged
+from lossd.inputs.names import Column
+from lossd.limits import MAX_RANK
+
+_LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
+_TEXTS = (pa.string(), pa.large_string(), pa.string_view(), pa.binary(), pa.large_binary())
+_WIDEST_SCALAR_BYTES = 32
+
+
+def to_column(cells: Cells, reading: Reading, notation: Notation, budget: Budget) -> Column:
+    if cells.type.id in DTYPES and not cells.null_count:
+        budget.limits.check_numbers(len(cells))
+        return to_numpy(cells)
+    cells, shape = _flattened(cells, budget)
+    cells = plain(cells, budget)
+    _refuse_nulls(cells, shape)
+    if cells.type == pa.bool_() and reading in AS_NAMES:
+        cells = cells.cast(pa.string())
+    if cells.type == pa.string():
+        return read_text(cells, shape, reading, notation)
+    return to_numpy(cells).reshape(shape)
+
+
+def is_list(arrow_type: pa.DataType) -> bool:
+    return isinstance(arrow_type, (*_LISTS, pa.FixedShapeTensorType))
+
+
+def plain(cells: Cells, budget: Budget) -> Cells:
+    """Single values as numbers, booleans or text, however they were encoded."""
+    budget.limits.check_numbers(len(cells))
+    if isinstance(cells.type, pa.BaseExtensionType):
+        cells = _storage(cells)
+    if isinstance(cells.type, pa.DictionaryType):
+        return _decoded(cells, budget)
+    if cells.type.id in DTYPES or cells.type in (pa.string(), pa.bool_()):
+        return cells
+    if pa.types.is_decimal(cells.type):
+        return _as_floats(cells)
+    if cells.type in _TEXTS or pa.types.is_null(cells.type):
+        return _as_text(cells)
+    # A duration would be written as a bare count of its unit, and pass for a number.
+    if pa.types.is_temporal(cells.type) and not pa.types.is_duration(cells.type):
+        budget.spend_bytes(len(cells) * _WIDEST_SCALAR_BYTES)
+        return _as_text(cells)
+    raise _unreadable(cells.type)
+
+
+def _as_floats(decimals: Cells) -> Cells:
+    """By way of text, a block at a time: Arrow's direct cast is not correctly rounded."""
+    blocks = (decimals.slice(start, BLOCK_CELLS) for start in range(0, len(decimals), BLOCK_CELLS))
+    try:
+        parts = [block.cast(pa.string()).cast(pa.float64()) for block in blocks]
+    except pa.ArrowException:
+        raise _unreadable(decimals.type) from None
+    return pa.chunked_array([chunk for part in parts for chunk in chunks_of(part)], pa.float64())
+
+
+def _as_text(cells: Cells) -> Cells:
+    try:
+        return cells.cast(pa.string())
+    except pa.ArrowException:
+        raise _unreadable(cells.type) from None
+
+
+def _unreadable(arrow_type: pa.DataType) -> InvalidError:
+    if pa.types.is_struct(arrow_type):
+        return InvalidError("holds objects, or lists beside single values")
+    return InvalidError(f"is of the type {quote(str(arrow_type))}, not numbers or text")
+
+
+def _storage(cells: Cells) -> Cells:
+    return pa.chunked_array([chunk.storage for chunk in chunks_of(cells)], cells.type.storage_type)
+
+
+def _decoded(cells: Cells, budget: Budget) -> Cells:
+    parts = []
+    for chunk in chunks_of(cells):
+        words = plain(chunk.dictionary, budget)
+        if words.type == pa.string():
+            lengths: Cells = pc.binary_length(words)
+            budget.spend_bytes(pc.sum(lengths.take(chunk.indices)).as_py() or 0)
+        parts += chunks_of(words.take(chunk.indices))
+    return pa.chunked_array(parts, None if parts else pa.string())
+
+
+def _flattened(cells: Cells, budget: Budget) -> tuple[Cells, Shape]:
+    """The values inside any lists, and the shape that the lists give them."""
+    shape: Shape = (len(cells),)
+    while True:
+        budget.limits.check_numbers(math.prod(shape))
+        if len(shape) > MAX_RANK:
+            raise InvalidError(f"nests more than {MAX_RANK} deep")
+        if not is_list(cells.type):
+            return cells, shape
+        _refuse_nulls(cells, shape)
+        if isinstance(cells.type, pa.FixedShapeTensorType):
+            if (order := cells.type.permutation) and order != sorted(order):
+                raise InvalidError("is a tensor with permuted axes; save it in C order")
+            cells, shape = _storage(cells), (*shape, *cells.type.shape)
+        else:
+            shape = (*shape, _common_length(cells, shape))
+        parts = [chunk.flatten() for chunk in chunks_of(cells)]
+        cells = pa.chunked_array(parts, cells.type.value_type)
+
+
+def _common_length(lists: Cells, shape: Shape) -> int:
+    if isinstance(lists.type, pa.FixedSizeListType):
+        return int(lists.type.list_size)
+    lengths = to_numpy(pc.list_value_length(lists))
+    first = int(lengths[0]) if lengths.size else 0
+    if (differs := lengths != first).any():
+        at = int(differs.argmax())
+        detail = f"has {lengths[at]} items, but the first has {first}; arrays must be rectangular"
+        raise InvalidError(detail, *map(int, np.unravel_index(at, shape)))
+    return first
+
+
+def _refuse_nulls(cells: Cells, shape: Shape) -> None:
+    if cells.null_count:
+        refuse_flagged(cells.is_null(), shape, lambda _: EMPTY)

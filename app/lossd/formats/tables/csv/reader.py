@@ -1,0 +1,176 @@
+"""Read the rows of a CSV: quickly if its numbers are clean, and otherwise as text."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import reduce
+from typing import Any, Literal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from lossd.errors import UnreadableError
+from lossd.formats.binding.binder import bind
+from lossd.formats.document import Body, Document, Selection, count_byte
+from lossd.formats.source import Reading
+from lossd.formats.tables.buffers import Cells, to_numpy
+from lossd.formats.tables.csv.layout import find_layout, starts_with_number
+from lossd.formats.tables.integrity import refusing_faults
+from lossd.formats.tables.table import Table
+from lossd.formats.tables.text import SPACES, is_empty
+from lossd.formats.tables.utf8 import line_at, text_start
+from lossd.inputs.roles import Fields
+from lossd.limits import Limits
+
+_BLOCK_BYTES = 1 << 20
+# Arrow makes an array for each column of each block, so a wide file needs long blocks.
+_BLOCK_BYTES_PER_COLUMN = 1 << 13
+_MOST_ODD_BLANK_LINES = 10_000
+
+
+def read_csv(body: Body, selection: Selection, fields: Fields, limits: Limits) -> Document:
+    return bind(_Csv(body, limits), selection, fields, limits)
+
+
+class _Csv(Table):
+    def __init__(self, body: Body, limits: Limits) -> None:
+        self._body, self._layout = body, find_layout(body, text_start(body), limits)
+        super().__init__(self._layout.names, limits)
+        self.notation = self._layout.notation
+        self._width = len(self.names) + self._layout.spare_columns
+        self._end = _end_of_rows(body, self._layout.start, self._layout.separator)
+        self._has_quotes = body.find(b'"', self._layout.start) >= 0
+
+    def fetch(self, wanted: Mapping[int, Reading]) -> Sequence[Cells]:
+        if self._end == self._layout.start:
+            return [pa.chunked_array([], pa.string())] * len(wanted)
+        spare = range(len(self.names), self._width)
+        texts = dict.fromkeys([*wanted, *spare], pa.string())
+        numbers = {at: pa.float64() for at in wanted if self._is_numeric(at, wanted[at])}
+        columns = None
+        if numbers:
+            with suppress(pa.ArrowInvalid):
+                columns = self._parse({**texts, **numbers})
+        with refusing_faults("CSV"):
+            columns = columns or self._without_blank_rows(self._parse(texts))
+        for cells in columns[len(wanted) :]:
+            if not (is_blank := to_numpy(_is_blank(cells))).all():
+                row = is_blank.argmin() + 1
+                raise UnreadableError(f"Data row {row} of the CSV has more cells than the header.")
+        return columns[: len(wanted)]
+
+    def _is_numeric(self, position: int, reading: Reading) -> bool:
+        is_label = reading is Reading.LABELS
+        return reading is Reading.NUMBERS or (
+            is_label and starts_with_number(self._layout, position)
+        )
+
+    def _without_blank_rows(self, columns: list[Cells]) -> list[Cells]:
+        """A row is blank only if the columns that nothing uses are empty in it too."""
+        if len(self.names) == 1 or not pc.any(_is_blank(columns[0])).as_py():
+            return columns
+        every = columns
+        if len(columns) < self._width:
+            every = self._parse(dict.fromkeys(range(self._width), pa.string()))
+        is_kept = pc.invert(reduce(pc.and_, map(_is_blank, every)))
+        return [cells.filter(is_kept) for cells in columns]
+
+    def _parse(self, types: Mapping[int, pa.DataType]) -> list[Cells]:
+        size = self._end - self._layout.start
+        if size > self.budget.limits.numbers:
+            self.budget.limits.check_numbers(self._count_lines() * len(types))
+        block_size = max(_BLOCK_BYTES, self._width * _BLOCK_BYTES_PER_COLUMN)
+        try:
+            table = self._parse_blocks(types, min(block_size, size + 1))
+        except pa.ArrowInvalid as error:
+            if "straddl" not in str(error):
+                raise
+            table = self._parse_blocks(types, size + 1)
+        if self._has_quotes and table.num_rows != self._count_lines():
+            self._check_quotes()
+        return table.columns
+
+    def _parse_blocks(self, types: Mapping[int, pa.DataType], block_size: int) -> pa.Table:
+        layout, odd_rows = self._layout, _OddRows(self._layout.separator)
+        rows: Any = pa.py_buffer(self._body)[layout.start : self._end]
+        names = [str(position) for position in range(self._width)]
+        try:
+            return pyarrow.csv.read_csv(
+                rows,
+                pyarrow.csv.ReadOptions(
+                    use_threads=False, block_size=block_size, column_names=names
+                ),
+                pyarrow.csv.ParseOptions(
+                    delimiter=layout.separator,
+                    newlines_in_values=self._has_quotes,
+                    # In a file of one column, an empty line is an empty cell.
+                    ignore_empty_lines=len(self.names) > 1,
+                    invalid_row_handler=odd_rows,
+                ),
+                pyarrow.csv.ConvertOptions(
+                    check_utf8=False,
+                    column_types={names[position]: types[position] for position in types},
+                    include_columns=[names[position] for position in types],
+                    null_values=[],
+                    decimal_point="," if self.notation.has_decimal_comma else ".",
+                ),
+            )
+        except pa.ArrowInvalid:
+            if odd_rows.refusal is None:
+                raise
+        self._check_quotes()
+        raise odd_rows.refusal
+
+    def _count_lines(self) -> int:
+        span = self._layout.start, self._end
+        count = count_byte(self._body, b"\n", *span) + 1
+        if self._body.find(b"\r", *span) >= 0:
+            count += self._body.count(b"\r", *span) - self._body.count(b"\r\n", *span)
+        return count
+
+    def _check_quotes(self) -> None:
+        """Arrow lets a quote that is never closed swallow the rows after it."""
+        edge = re.escape(self._layout.separator).encode() + rb"\r\n"
+        pattern = rb'(?:[^"]++|(?<![%b])"|"(?:[^"]++|"")*+"(?= *+(?:[%b]|\Z)))*+' % (edge, edge)
+        sound = re.compile(pattern).match(self._body, self._layout.start, self._end)
+        if sound and sound.end() < self._end:
+            raise UnreadableError(
+                f"A quote opens at line {line_at(self._body, sound.end())} of the CSV and does not "
+                'close at the end of a cell. Inside a quoted cell, write a quote as "".'
+            )
+
+
+class _OddRows:
+    """Arrow calls this for each row of the wrong width. Only a blank one may be passed over."""
+
+    def __init__(self, separator: str) -> None:
+        self._blanks, self._skipped = SPACES + separator, 0
+        self.refusal: UnreadableError | None = None
+
+    def __call__(self, row: Any) -> Literal["skip", "error"]:
+        if not row.text.strip(self._blanks) and self._skipped < _MOST_ODD_BLANK_LINES:
+            self._skipped += 1
+            return "skip"
+        cause = (
+            "a cell that holds the separator, such as a decimal comma, needs quotes."
+            if row.actual_columns > row.expected_columns
+            else "is it cut short, or a note below the table?"
+        )
+        self.refusal = UnreadableError(
+            f"Data row {row.number - self._skipped} of the CSV has {row.actual_columns} cells, "
+            f"where {row.expected_columns} are expected: {cause}"
+        )
+        return "error"
+
+
+def _is_blank(texts: Cells) -> Cells:
+    return is_empty(pc.utf8_trim(texts, SPACES))
+
+
+def _end_of_rows(body: Body, start: int, separator: str) -> int:
+    """The end of the last line that holds a value."""
+    tail = max(start, len(body) - _BLOCK_BYTES)
+    last = tail + len(body[tail:].rstrip(b" \r\n\x1a" + separator.encode()))
+    ending = re.compile(rb"[\r\n\x1a]").search(body, last)
+    return start if last == start else ending.start() if ending else len(body)

@@ -1,0 +1,156 @@
+"""Read JSON Lines a block at a time: by Arrow, or by Python where Arrow cannot.
+
+Arrow is held to the types of the lines seen so far; left to itself, it would read dates out of
+ids, and fill a column for every key. It refuses infinities, mixed types and lines over 1 MB.
+"""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.json
+
+from lossd.errors import UnreadableError
+from lossd.formats.binding.binder import bind
+from lossd.formats.document import Body, Document, Selection
+from lossd.formats.source import Reading
+from lossd.formats.tables.buffers import Cells
+from lossd.formats.tables.integrity import refusing_faults
+from lossd.formats.tables.jsonl.types import OBJECT, conformed, merged, type_of
+from lossd.formats.tables.table import Table
+from lossd.formats.tables.utf8 import line_at, text_start
+from lossd.inputs.roles import Fields
+from lossd.limits import Limits
+
+_SAMPLE_BYTES = 1 << 12
+_BLOCK_BYTES = 1 << 19
+# Arrow makes an array for each column of each block, so a wide file needs long blocks.
+_BLOCK_BYTES_PER_COLUMN = 1 << 9
+# As Python objects, a line's values take about this many times its bytes.
+_LINE_GROWTH = 16
+
+_LINE = re.compile(rb"\S[^\r\n]*+")
+
+
+def read_jsonl(body: Body, selection: Selection, fields: Fields, limits: Limits) -> Document:
+    return bind(_JsonLines(body, fields, limits), selection, fields, limits)
+
+
+class _JsonLines(Table):
+    def __init__(self, body: Body, fields: Fields, limits: Limits) -> None:
+        self._body, self._start, self._limits = body, text_start(body), limits
+        first = _LINE.search(body, self._start)
+        if first is None:
+            raise UnreadableError("The JSON Lines are empty; each line should hold an object.")
+        sample = self._rows(self._start, self._end_of_line(first.start() + _SAMPLE_BYTES))
+        # Weights that only later lines have must be refused as gaps, and not passed over.
+        absent = [x for x in fields if fields[x].is_column and x not in sample[0]]
+        for key in (spell(field) for field in absent for spell in (str, str.title, str.upper)):
+            if (at := body.find(b'"%b"' % key.encode())) >= 0:
+                start = max(body.rfind(b"\n", 0, at), self._start)
+                sample += self._rows(start, self._end_of_line(at))
+        columns = defaultdict(list)
+        for row in sample:
+            for name, value in row.items():
+                columns[name].append(value)
+        super().__init__(list(columns), limits)
+        self._types = {name: type_of(values) for name, values in columns.items()}
+
+    def fetch(self, wanted: Mapping[int, Reading]) -> Sequence[Cells]:
+        names = [self.names[position] for position in wanted]
+        block_bytes = max(_BLOCK_BYTES, len(names) * _BLOCK_BYTES_PER_COLUMN)
+        blocks, end = [], self._start
+        with refusing_faults("JSON Lines"):
+            while line := _LINE.search(self._body, end):
+                start, end = line.start(), self._end_of_line(line.start() + block_bytes)
+                self._check_line(end - start - block_bytes)
+                # A key that a line lacks still takes a cell.
+                self._limits.check_numbers(self._body.count(b"{", start, end) * len(names))
+                try:
+                    blocks.append(self._read_by_arrow(start, end, names))
+                except pa.ArrowException:
+                    blocks.append(self._read_by_python(start, end, names))
+                self.budget.spend_numbers(sum(map(_count_values, blocks[-1])))
+            return [
+                _joined(parts, self._types[name])
+                for name, *parts in zip(names, *blocks, strict=True)
+            ]
+
+    def _read_by_arrow(self, start: int, end: int, names: list[str]) -> list[Cells]:
+        schema = pa.schema([(name, self._types[name]) for name in names])
+        block: Any = pa.py_buffer(self._body)[start:end]
+        table = pyarrow.json.read_json(
+            block,
+            pyarrow.json.ReadOptions(use_threads=False, block_size=end - start + 1),
+            pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore"),
+        )
+        table.validate(full=True)
+        return [cells.combine_chunks() for cells in table.columns]
+
+    def _read_by_python(self, start: int, end: int, names: list[str]) -> list[Cells]:
+        rows, columns = self._rows(start, end), []
+        for name in names:
+            values = [row.get(name) for row in rows]
+            self._types[name] = arrow_type = merged(self._types[name], type_of(values))
+            columns.append(pa.array(conformed(values, arrow_type), arrow_type))
+        return columns
+
+    def _rows(self, start: int, end: int) -> list[dict[str, Any]]:
+        return [self._row(line) for line in _LINE.finditer(self._body, start, end)]
+
+    def _row(self, line: re.Match[bytes]) -> dict[str, Any]:
+        self._check_line(line.end() - line.start())
+        try:
+            row = _DECODER.decode(line[0].decode())
+        except json.JSONDecodeError as error:
+            problem = f"{error.msg.removesuffix(' at').lower()} at column {error.colno}"
+        except _RepeatedKeyError:
+            problem = "it repeats a key"
+        except (ValueError, RecursionError):
+            problem = "a value nests too deep, is too long or is not Unicode"
+        else:
+            if isinstance(row, dict):
+                return row
+            problem = "it is a list or a single value"
+        number = line_at(self._body, line.start())
+        raise UnreadableError(f"Line {number} of the JSON Lines is not one object: {problem}.")
+
+    def _check_line(self, size: int) -> None:
+        self._limits.check_bytes(size * _LINE_GROWTH, "A line, once read,")
+
+    def _end_of_line(self, position: int) -> int:
+        return self._body.find(b"\n", position) + 1 or len(self._body)
+
+
+class _RepeatedKeyError(Exception):
+    pass
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        raise _RepeatedKeyError
+    "".join(members).encode()  # Half a surrogate pair could be no column's name.
+    return members
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_object)
+
+
+def _count_values(cells: Cells) -> int:
+    is_list = isinstance(cells, pa.ListArray)
+    return max(len(cells), _count_values(cells.values)) if is_list else len(cells)
+
+
+def _joined(parts: list[Cells], arrow_type: Any) -> Cells:
+    """A column's blocks, the earlier of which may be of a narrower type."""
+    item = arrow_type
+    while isinstance(item, pa.ListType):
+        item = item.value_type
+    if item == OBJECT:
+        no_nulls: Any = [None]
+        return pa.Array.from_buffers(OBJECT, sum(map(len, parts)), no_nulls)
+    return pa.chunked_array([part.cast(arrow_type, safe=False) for part in parts], arrow_type)

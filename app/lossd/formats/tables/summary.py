@@ -1,0 +1,102 @@
+"""Say what each column of a table holds, in an answer of bounded size."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lossd.errors import InvalidError
+from lossd.formats.source import Budget, is_unnamed
+from lossd.formats.tables.buffers import BLOCK_CELLS, DTYPES, Cells, to_numpy
+from lossd.formats.tables.cells import is_list, plain
+from lossd.formats.tables.text import MISSING, SPACES, Notation, any_match, parsed
+from lossd.inputs.names import name_of
+
+MOST_COLUMNS = 2_000
+
+_MOST_VALUES = 100
+_MOST_VALUES_IN_ALL = 20_000
+_LONGEST_NAME = 256
+_LONGEST_VALUE = 80
+
+
+def summarise_columns(
+    names: Sequence[str], columns: Sequence[Cells], notation: Notation, budget: Budget
+) -> list[dict[str, Any]]:
+    summaries = [
+        {
+            "name": name[:_LONGEST_NAME],
+            **_summarise(cells, notation, budget),
+            "is_index": is_unnamed(name),
+        }
+        for name, cells in zip(names, columns, strict=True)
+    ]
+    room = _MOST_VALUES_IN_ALL
+    for summary in sorted(summaries, key=lambda summary: summary["distinct"]):
+        if (room := room - len(summary.get("values", ()))) < 0:
+            summary.pop("values", None)
+    return summaries
+
+
+def _summarise(cells: Cells, notation: Notation, budget: Budget) -> dict[str, Any]:
+    try:
+        written = plain(cells, budget).drop_null()
+    except InvalidError:
+        kind = "list" if is_list(cells.type) else "text"
+        return {"type": kind, "distinct": 0, "empty": cells.null_count}
+    written, values = _present_values(written, notation)
+    summary: dict[str, Any] = {"empty": len(cells) - len(values)}
+    if values.type.id in DTYPES and len(values):
+        # Sorting takes far less memory than a hash table does.
+        ordered = np.sort(to_numpy(values))
+        distinct = 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1]))
+        summary |= {"type": "number", "min": ordered.item(0), "max": ordered.item(-1)}
+    else:
+        distinct = len(values.unique())
+        summary["type"] = "boolean" if values.type == pa.bool_() else "text"
+    if distinct <= _MOST_VALUES:
+        summary["values"] = _commonest(written, values)
+    return summary | {"distinct": distinct}
+
+
+def _present_values(cells: Cells, notation: Notation) -> tuple[Cells, Cells]:
+    """The cells that hold a value: as they are written, and as what they mean."""
+    if cells.type != pa.string():
+        is_float = pa.types.is_floating(cells.type)
+        present = cells.filter(pc.invert(cells.is_nan())) if is_float else cells
+        return present, present
+    if not notation.is_all_text:
+        texts = _without(cells, "^$")
+        return texts, texts
+    texts = pc.utf8_trim(cells, SPACES)
+    known = _without(texts, f"(?i:^$|^[-+]?nan$)|{MISSING}")
+    # A leading zero makes a code, such as 007, of what would be a number.
+    values = None if not len(known) or any_match(known, r"^0\d") else parsed(known, notation)
+    if values is not None:
+        return known, values
+    texts = _without(texts, "^$")
+    return texts, texts
+
+
+def _without(texts: Cells, pattern: str) -> Cells:
+    matches = pc.match_substring_regex(texts, pattern)
+    return texts.filter(pc.invert(matches)) if pc.any(matches).as_py() else texts
+
+
+def _commonest(written: Cells, values: Cells) -> list[str]:
+    """Each value, in the first spelling that the file has for it."""
+    counts: Counter[Any] = Counter()
+    firsts: dict[Any, int] = {}
+    for start in range(0, len(values), BLOCK_CELLS):
+        block = values.slice(start, BLOCK_CELLS)
+        keys = pc.index_in(block, block.unique()) if block.type == pa.string() else block
+        _, places, sizes = np.unique(to_numpy(keys), return_index=True, return_counts=True)
+        for place, size in sorted(zip(places.tolist(), sizes.tolist(), strict=True)):
+            value = block[place].as_py()
+            counts[value] += size
+            firsts.setdefault(value, start + place)
+    cells = (written[firsts[value]].as_py() for value, _ in counts.most_common())
+    return [name_of(cell)[:_LONGEST_VALUE] for cell in cells]

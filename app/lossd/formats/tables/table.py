@@ -1,0 +1,58 @@
+"""What the table formats share, once each has its columns in Arrow."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from lossd.errors import InvalidError, Path
+from lossd.formats.source import Budget, Reading, Source
+from lossd.formats.tables.buffers import Cells
+from lossd.formats.tables.cells import to_column
+from lossd.formats.tables.summary import MOST_COLUMNS, summarise_columns
+from lossd.formats.tables.text import Notation
+from lossd.inputs.names import Column
+from lossd.limits import Limits
+
+COLUMN_BYTES = 256
+"""What a column is counted as, however few its cells: each takes time and memory of its own."""
+
+
+class Table(Source):
+    notation = Notation()
+
+    def __init__(self, names: Sequence[str], limits: Limits) -> None:
+        limits.check_bytes(len(names) * COLUMN_BYTES, "A table of so many columns")
+        self.names, self.budget = names, Budget(limits)
+        self._cells: dict[int, Cells] = {}
+
+    @abstractmethod
+    def fetch(self, wanted: Mapping[int, Reading]) -> Sequence[Cells]:
+        """The wanted columns, in that order, validated and within the limits."""
+
+    def load(self, wanted: Mapping[int, Reading]) -> None:
+        self._cells = dict(zip(wanted, self.fetch(wanted), strict=True))
+
+    def column(self, position: int, reading: Reading) -> Column:
+        cells = self._cells[position]
+        if not len(cells):
+            raise InvalidError("has no rows of data")
+        return to_column(cells, reading, self.notation, self.budget)
+
+    def place(self, index: Path) -> str:
+        return data_row(index)
+
+    def summarise(self) -> dict[str, Any]:
+        names = self.names[:MOST_COLUMNS]
+        columns = self.fetch(dict.fromkeys(range(len(names)), Reading.NAMES)) if names else []
+        self.budget.limits.check_numbers(sum(map(len, columns)))
+        return {
+            "count": len(columns[0]) if columns else 0,
+            "column_count": len(self.names),
+            "columns": summarise_columns(names, columns, self.notation, self.budget),
+        }
+
+
+def data_row(index: Path) -> str:
+    """Rows count from 1, without the header or blank lines; items of a list, as its indices do."""
+    row = f"data row {int(index[0]) + 1}"
+    return f"{row}, item {list(index[1:])}" if index[1:] else row

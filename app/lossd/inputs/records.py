@@ -1,0 +1,111 @@
+"""Rules that hold between a request's arrays: shapes, weights and rows of a distribution."""
+
+import math
+
+import numpy as np
+
+from lossd.errors import InvalidError
+from lossd.inputs.arrays import ROW_SUM_TOLERANCE, refuse_first
+from lossd.kernel.blocks import Array, Floats, highest
+from lossd.kernel.distribution import row_sums
+
+Shape = tuple[int, ...]
+
+
+def _without_column_axis(shape: Shape) -> Shape:
+    return shape[:-1] if len(shape) > 1 and shape[-1] == 1 else shape
+
+
+def same_records(first: Shape, second: Shape) -> bool:
+    """Whether two shapes are equal, counting a column [n, 1] as the list [n]."""
+    return first in (second, _without_column_axis(second)) or _without_column_axis(first) == second
+
+
+def check_records(shape: Shape, expected: Shape, other: str, *path: str) -> None:
+    """Refuse the array at a path unless it has the records of another."""
+    if not same_records(shape, expected):
+        detail = f"has shape {list(shape)}, but {other} has {list(expected)}; nothing is broadcast"
+        raise InvalidError(detail, *path)
+
+
+def check_per_record(shape: Shape, name: str, records: Shape) -> None:
+    if not (same_records(shape, records) or same_records(shape, records[:1])):
+        raise InvalidError(
+            f"has shape {list(shape)}, but the records have {list(records)}; send one value for "
+            "each record, or for each item of the first axis",
+            name,
+        )
+
+
+def record_weights(
+    weights: Array | None, records: Shape, counted: Array | None = None
+) -> Floats | None:
+    """One flat weight for each record, and 0 for those not counted. None if all are 1."""
+    if weights is None:
+        return None if counted is None else counted.astype(np.float64)
+    check_per_record(weights.shape, "weights", records)
+    flat = np.asarray(weights, np.float64).ravel()
+    if flat.size < (size := math.prod(records)):
+        flat = np.repeat(flat, size // flat.size)
+    if counted is not None:
+        flat = flat * counted
+    if not flat.any():
+        raise InvalidError("are 0 for every record, so there is nothing to average", "weights")
+    return flat
+
+
+def as_rows(array: Array) -> Array:
+    return array.reshape(-1, array.shape[-1])
+
+
+def refuse_row(is_wrong: Array, array: Array, detail: str, *path: str) -> None:
+    """Refuse the first wrong row of an array of shape [..., K], given one flag a row."""
+    refuse_first(is_wrong.reshape(array.shape[:-1]), lambda _: detail, *path)
+
+
+def row_sum_error(probabilities: Array, counted: Array | None, *path: str) -> float:
+    """The furthest that a counted row's sum is from 1. A row beyond the tolerance is refused."""
+    sums = row_sums(as_rows(probabilities))
+    errors = np.abs(sums - 1.0)
+    if counted is not None:
+        errors *= counted
+    worst = float(errors.max())
+    # The slack admits a sum of 0.95, whose distance from 1 rounds to just over 0.05.
+    tolerance = ROW_SUM_TOLERANCE + 1e-12
+    if worst > tolerance:
+        refuse_first(
+            (errors > tolerance).reshape(probabilities.shape[:-1]),
+            lambda at: (
+                f"sums to {sums[at]:.6g}, which is not within {ROW_SUM_TOLERANCE} of 1; "
+                "are these logits or counts, or is a class missing?"
+            ),
+            *path,
+        )
+    return worst
+
+
+def check_logit_rows(logits: Array, counted: Array | None, *path: str) -> None:
+    """Refuse a counted row whose softmax is undefined."""
+    rows = as_rows(logits)
+    flags = np.ones(len(rows), np.bool_) if counted is None else counted
+    # Only a row that starts with a masked class can be masked throughout.
+    if (suspects := flags & (rows[:, 0] == -np.inf)).any():
+        suspects &= (rows == -np.inf).all(axis=1)
+        refuse_row(suspects, logits, "is -Infinity for every class, so none is possible", *path)
+    if highest(rows) == math.inf:
+        ties = flags & (np.count_nonzero(rows == np.inf, axis=1) > 1)
+        refuse_row(ties, logits, "has more than one Infinity, so its softmax is undefined", *path)
+
+
+def check_class_scores(scores: Array, counted: Array | None, *path: str) -> float | None:
+    """Check rows of logits or probabilities; for probabilities, give the worst sum's error."""
+    if path[-1] == "probabilities":
+        return row_sum_error(scores, counted, *path)
+    check_logit_rows(scores, counted, *path)
+    return None
+
+
+def check_class_axis(scores: Array, *path: str) -> None:
+    if scores.shape[-1] < 2:
+        detail = "has one class in each row; for one score a record, use the binary operation"
+        raise InvalidError(detail, *path)

@@ -1,0 +1,76 @@
+"""The Hessian of a regression, X'·diag(h)·X + diag(ridge²), held as a triangular root."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Self
+
+import numpy as np
+
+from lossd.kernel.blocks import Array, Floats
+
+_BLOCK_NUMBERS = 131_072
+# Cholesky loses twice the digits that the condition number has; up to this, ten are left.
+_CHOLESKY_CONDITION = 1e3
+# Past this, what sets a column apart from the others is little more than their rounding.
+_SINGULAR_CONDITION = 1e11
+
+
+def record_blocks(variables: int, records: int) -> Iterator[slice]:
+    """Blocks that fit the cache, or for wide data, are long enough to outweigh a d × d result."""
+    step = max(_BLOCK_NUMBERS // variables, 2 * variables)
+    return (slice(start, start + step) for start in range(0, records, step))
+
+
+def _weighted_blocks(variables: Floats, curvatures: Floats) -> Iterator[Floats]:
+    for block in record_blocks(*variables.shape):
+        yield variables[:, block] * np.sqrt(curvatures[block])
+
+
+class Curvature:
+    """The Hessian as R'·R, with R upper triangular. `variables` is X', one row a column of X."""
+
+    def __init__(self, root: Array) -> None:
+        from scipy.linalg import solve_triangular
+
+        self.column_norms: Floats = np.hypot.reduce(root, axis=0)
+        unit_root = np.nan_to_num(root / self.column_norms)
+        # A floor on the pivots makes a singular root merely one with a huge inverse.
+        pivots = unit_root.diagonal()
+        np.fill_diagonal(unit_root, np.copysign(np.maximum(np.abs(pivots), 1e-30), pivots))
+        inverse = solve_triangular(unit_root, np.eye(len(root)), check_finite=False)
+        self._conditions = np.nan_to_num(np.abs(inverse).max(axis=0), nan=np.inf)
+        self.inverse_root: Floats = inverse / self.column_norms[:, None]
+
+    @classmethod
+    def by_qr(cls, variables: Floats, curvatures: Floats, ridge: Floats) -> Self:
+        """Never forms the Hessian, and so does not square the condition number."""
+        root = np.diag(ridge)
+        for block in _weighted_blocks(variables, curvatures):
+            root = np.asarray(np.linalg.qr(np.hstack([block, root.T]).T, mode="r"))
+        return cls(root)
+
+    @classmethod
+    def by_cholesky_or_qr(cls, variables: Floats, curvatures: Floats, ridge: Floats) -> Self:
+        """Five times as quick as QR, where the Hessian is well conditioned."""
+        hessian = np.diag(ridge * ridge)
+        for block in _weighted_blocks(variables, curvatures):
+            hessian += block @ block.T
+        with suppress(np.linalg.LinAlgError):
+            curvature = cls(np.linalg.cholesky(hessian, upper=True))
+            if curvature.condition < _CHOLESKY_CONDITION:
+                return curvature
+        return cls.by_qr(variables, curvatures, ridge)
+
+    @property
+    def condition(self) -> float:
+        """Roughly the condition number of R, with its columns scaled to length 1."""
+        return float(self._conditions.max())
+
+    def first_dependent(self) -> int | None:
+        """The first column that is, to rounding, a combination of those before it."""
+        is_dependent = self._conditions > _SINGULAR_CONDITION
+        return int(is_dependent.argmax()) if is_dependent.any() else None
+
+    def newton_step(self, gradient: Floats) -> Floats:
+        step: Floats = -(self.inverse_root @ (gradient @ self.inverse_root))
+        return step

@@ -1,0 +1,34 @@
+"""What a regression gives: a fit, or the reason that there is none."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from lossd.kernel.blocks import Floats
+
+
+class Fit(NamedTuple):
+    parameters: Floats
+    """The intercept, and then the coefficients."""
+    standard_errors: Floats | None
+    """In the same order. None where no degrees of freedom are left to estimate the noise."""
+    log_likelihood: float
+    noise_std: float | None = None
+    """The estimate behind the standard errors of a linear fit whose noise was not known."""
+
+
+class Obstacle(Enum):
+    TOO_FEW_RECORDS = auto()
+    CONSTANT_FEATURE = auto()
+    COLLINEAR_FEATURE = auto()
+    ONE_CLASS = auto()
+    SEPARABLE = auto()
+    NOT_CONVERGED = auto()
+    OUT_OF_RANGE = auto()
+
+
+class NoFitError(ArithmeticError):
+    def __init__(self, obstacle: Obstacle, feature: int | None = None) -> None:
+        super().__init__(obstacle.name)
+        self.obstacle = obstacle
+        self.feature = feature
+        """The column at fault, where there is one."""

@@ -1,0 +1,192 @@
+"""Losses of a yes-or-no prediction, from logits and from probabilities."""
+
+from functools import partial
+
+import numpy as np
+
+from lossd.kernel.blocks import Array, Floats
+from lossd.kernel.distribution import nonnegative_product
+from lossd.kernel.losses.regression import squared_error
+from lossd.kernel.losses.terms import Loss, Terms, Wanted
+
+# NumPy converts a Python float at every call, which a request of a few records feels.
+_ZERO, _ONE, _MINUS_ONE = np.array(0.0), np.array(1.0), np.array(-1.0)
+
+
+def _odds_against(logits: Floats) -> Floats:
+    """e^−|z|: the odds of the less likely outcome, which cannot overflow."""
+    odds: Floats = np.copysign(logits, _MINUS_ONE)
+    return np.exp(odds, odds)
+
+
+def _log_of_sum(rounded: Floats, addend: Floats) -> Floats:
+    """log(1 + addend), given that sum. Giving back its rounding matches log1p, and is quicker."""
+    rounding = rounded - _ONE
+    rounding -= addend
+    logs: Floats = np.log(rounded)
+    logs -= rounding
+    return logs
+
+
+def _sigmoids(logits: Floats, odds: Floats) -> tuple[Floats, Floats]:
+    """σ(z) and σ(−z), each to full precision: 1 − σ(z) would lose a confident record's tail."""
+    signs, totals = np.copysign(_ONE, logits), odds + _ONE
+    return np.maximum(odds, signs) / totals, np.maximum(odds, -signs) / totals
+
+
+def binary_masses(labels: Array, class_weights: Floats) -> Floats:
+    """c₀·(1 − y) + c₁·y for each record."""
+    positive = np.asarray(labels, np.float64)
+    masses: Floats = class_weights[0] * (1.0 - positive) + class_weights[1] * positive
+    return masses
+
+
+def _targets(
+    labels: Floats, smoothing: float, class_weights: Floats | None
+) -> tuple[Floats, Floats]:
+    """What multiplies −log p, and what multiplies −log(1 − p)."""
+    yes, no = labels, 1.0 - labels
+    if smoothing:
+        yes, no = (target * (1 - smoothing) + smoothing / 2 for target in (yes, no))
+    if class_weights is not None:
+        yes, no = yes * class_weights[1], no * class_weights[0]
+    return yes, no
+
+
+def cross_entropy(from_logits: bool, epsilon: float) -> Loss:
+    if from_logits:
+        return cross_entropy_from_logits
+    return partial(cross_entropy_from_probabilities, epsilon=epsilon)
+
+
+def cross_entropy_from_logits(
+    labels: Floats,
+    logits: Floats,
+    wanted: Wanted,
+    smoothing: float = 0.0,
+    class_weights: Floats | None = None,
+) -> Terms:
+    """−y·log σ(z) − (1 − y)·log σ(−z).
+
+    The likelier outcome, 0 or 1, misses the label by a gap. The loss is gap·z + log(1 + e^−|z|),
+    and its slope is the gap less the chance of the other outcome. No two terms cancel.
+    """
+    signs, odds = np.copysign(_ONE, logits), _odds_against(logits)
+    totals = odds + _ONE
+    losses = _log_of_sum(totals, odds)
+    mass = None
+    if smoothing or class_weights is not None:
+        yes, no = _targets(labels, smoothing, class_weights)
+        gaps, mass = np.where(signs > 0, no, -yes), yes + no
+        losses *= mass
+    else:
+        gaps = np.maximum(signs, _ZERO)
+        gaps -= labels
+    misses = gaps * logits
+    losses += np.fmax(misses, _ZERO, misses)  # fmax, because 0·∞ is 0
+    probabilities = _sigmoids(logits, odds)[0] if "probabilities" in wanted else None
+    gradients = hessians = None
+    if "gradients" in wanted or "hessians" in wanted:
+        other = np.divide(odds if mass is None else mass * odds, totals, odds)
+        if "gradients" in wanted:
+            signs *= other
+            gradients = np.subtract(gaps, signs, gaps)
+        if "hessians" in wanted:
+            hessians = other / totals
+    return Terms(losses, gradients, hessians, probabilities)
+
+
+def _surprises(probabilities: Floats, epsilon: float) -> tuple[Floats, Floats]:
+    """−log p and −log(1 − p), with p and 1 − p raised to epsilon."""
+    no_surprises = 0.0 - _log_of_sum(1.0 - probabilities, -probabilities)
+    ceiling = -np.log(epsilon)
+    return np.minimum(0.0 - np.log(probabilities), ceiling), np.minimum(no_surprises, ceiling)
+
+
+def cross_entropy_from_probabilities(
+    labels: Floats,
+    probabilities: Floats,
+    wanted: Wanted,
+    epsilon: float,
+    smoothing: float = 0.0,
+    class_weights: Floats | None = None,
+) -> Terms:
+    """−y·log p − (1 − y)·log(1 − p)."""
+    yes, no = _targets(labels, smoothing, class_weights)
+    yes_surprise, no_surprise = _surprises(probabilities, epsilon)
+    losses = nonnegative_product(yes, yes_surprise) + nonnegative_product(no, no_surprise)
+    p, q = np.abs(probabilities), 1.0 - probabilities  # abs, because 1/-0.0 is −∞
+    clipped = (p < epsilon) & (yes > 0) | (q < epsilon) & (no > 0)
+    gradients = hessians = None
+    if "gradients" in wanted or "hessians" in wanted:
+        p, q = np.maximum(p, epsilon), np.maximum(q, epsilon)
+        yes_slope, no_slope = np.fmax(yes / p, 0.0), np.fmax(no / q, 0.0)
+        if "gradients" in wanted:
+            gradients = no_slope - yes_slope
+        if "hessians" in wanted:
+            hessians = np.fmax(yes_slope / p, 0.0) + np.fmax(no_slope / q, 0.0)
+    echoed = probabilities if "probabilities" in wanted else None
+    return Terms(losses, gradients, hessians, echoed, clipped)
+
+
+def brier_from_logits(labels: Floats, logits: Floats, wanted: Wanted) -> Terms:
+    """(σ(z) − y)². Brier (1950)."""
+    p, q = _sigmoids(logits, _odds_against(logits))
+    residual = (1.0 - labels) * p - labels * q
+    slope = p * q
+    return Terms(
+        residual * residual,
+        2.0 * residual * slope if "gradients" in wanted else None,
+        2.0 * slope * (slope + residual * (q - p)) if "hessians" in wanted else None,
+        p if "probabilities" in wanted else None,
+    )
+
+
+def brier_from_probabilities(labels: Floats, probabilities: Floats, wanted: Wanted) -> Terms:
+    """(p − y)²."""
+    echoed = probabilities if "probabilities" in wanted else None
+    return squared_error(labels, probabilities, wanted)._replace(probabilities=echoed)
+
+
+def focal_from_logits(labels: Floats, logits: Floats, wanted: Wanted, gamma: float) -> Terms:
+    """−(1 − pₜ)^γ·log pₜ, where pₜ is the probability of the label. Lin et al. (2017)."""
+    sign = 2.0 * labels - 1.0
+    margins = sign * logits
+    odds = _odds_against(margins)
+    right, wrong = _sigmoids(margins, odds)
+    surprise = np.log1p(odds) - np.minimum(margins, 0.0)
+    focus = wrong**gamma
+    pull = gamma * nonnegative_product(right, surprise)
+    gradients = hessians = None
+    if "gradients" in wanted:
+        gradients = -sign * focus * (pull + wrong)
+    if "hessians" in wanted:
+        hessians = focus * (pull * (gamma * right - wrong) + (2 * gamma + 1) * right * wrong)
+    probabilities = np.where(labels == 1, right, wrong) if "probabilities" in wanted else None
+    return Terms(focus * surprise, gradients, hessians, probabilities)
+
+
+def focal_from_probabilities(
+    labels: Floats, probabilities: Floats, wanted: Wanted, gamma: float, epsilon: float
+) -> Terms:
+    """−(1 − pₜ)^γ·log pₜ, with pₜ raised to epsilon."""
+    is_yes = labels == 1
+    p, q = np.abs(probabilities), 1.0 - probabilities
+    right = np.where(is_yes, p, q)
+    clipped = right < epsilon
+    right = np.maximum(right, epsilon)
+    wrong = np.minimum(np.where(is_yes, q, p), 1.0 - epsilon)
+    surprise = np.where(is_yes, *_surprises(p, epsilon))
+    focus = wrong**gamma
+    gradients = hessians = None
+    if "gradients" in wanted or "hessians" in wanted:
+        # −log(pₜ)/(1 − pₜ) tends to 1 at a perfect prediction. At a hopeless one 1/pₜ outgrows it.
+        ratio = np.where((wrong == 0) | (right == 0), 1.0, surprise / wrong)
+        if "gradients" in wanted:
+            gradients = (1.0 - 2.0 * labels) * focus * (gamma * ratio + 1.0 / right)
+        if "hessians" in wanted:
+            hessians = focus / right / right
+            if gamma:
+                hessians += gamma * wrong ** (gamma - 1) * ((gamma - 1) * ratio + 2.0 / right)
+    echoed = probabilities if "probabilities" in wanted else None
+    return Terms(focus * surprise, gradients, hessians, echoed, clipped)

@@ -1,0 +1,53 @@
+"""The Poisson negative log-likelihood, λ − y·log λ + log y!.
+
+Those three terms cancel for a large count: at y = λ = 10⁶ they are near 10⁷ and their sum is 8.
+It is computed as the loss of the best rate, λ = y, plus what this rate loses against that one,
+after Loader, "Fast and accurate computation of binomial probabilities" (2000).
+"""
+
+import numpy as np
+
+from lossd.kernel.blocks import Floats
+from lossd.kernel.divergence import divergence_terms, power_series
+from lossd.kernel.losses.regression import LOG_SQRT_TWO_PI
+from lossd.kernel.losses.terms import Terms, Wanted
+
+# From this count on, six terms of Stirling's series reach float64 precision.
+_STIRLING_FROM = 12.0
+_STIRLING = [1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188, -691 / 360360]
+
+
+def _loss_at_best_rate(counts: Floats, log_counts: Floats) -> Floats:
+    from scipy.special import gammaln
+
+    direct = gammaln(counts + 1.0) + counts * (1.0 - log_counts)
+    inverse = 1.0 / counts
+    series = 0.5 * log_counts + LOG_SQRT_TWO_PI + inverse * power_series(inverse**2, _STIRLING)
+    return np.where(counts < _STIRLING_FROM, direct, series)
+
+
+def _losses(counts: Floats, rates: Floats, log_rates: Floats) -> Floats:
+    log_counts = np.log(counts + (counts == 0))
+    excess = (rates - counts) / counts
+    log_ratio = np.where(np.abs(excess) < 0.5, np.log1p(excess), log_rates - log_counts)
+    losses = divergence_terms(counts, rates, log_ratio) + _loss_at_best_rate(counts, log_counts)
+    return np.where(np.isinf(rates), np.inf, losses)
+
+
+def poisson_nll_from_rates(labels: Floats, rates: Floats, wanted: Wanted) -> Terms:
+    rates = np.abs(rates)  # 1/-0.0 is −∞
+    gradients = hessians = None
+    if "gradients" in wanted:
+        gradients = np.where(labels == 0, 1.0, (rates - labels) / rates)
+    if "hessians" in wanted:
+        hessians = np.where(labels == 0, 0.0, labels / rates / rates)
+    return Terms(_losses(labels, rates, np.log(rates)), gradients, hessians)
+
+
+def poisson_nll_from_log_rates(labels: Floats, log_rates: Floats, wanted: Wanted) -> Terms:
+    rates = np.exp(log_rates)
+    return Terms(
+        _losses(labels, rates, log_rates),
+        rates - labels if "gradients" in wanted else None,
+        rates if "hessians" in wanted else None,
+    )

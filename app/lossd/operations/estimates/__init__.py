@@ -1,0 +1,8 @@
+"""The estimates: of a distribution's parameters, and of a regression's coefficients."""
+
+from lossd.operations.estimates.bernoulli import Bernoulli
+from lossd.operations.estimates.categorical import Categorical
+from lossd.operations.estimates.gaussian import Gaussian
+from lossd.operations.estimates.regression import LinearRegression, LogisticRegression
+
+ESTIMATES = (Bernoulli, Categorical, Gaussian, LogisticRegression, LinearRegression)

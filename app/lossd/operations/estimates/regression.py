@@ -1,0 +1,163 @@
+"""The requests for logistic and linear regression."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, ClassVar, NotRequired
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from lossd.errors import InvalidError
+from lossd.inputs.arrays import Finite, Labels, Name, NonNegative, Number, NumberList
+from lossd.inputs.labels import binary_labels
+from lossd.inputs.records import record_weights
+from lossd.kernel.blocks import Array, Floats
+from lossd.kernel.estimates.fit import Fit, NoFitError
+from lossd.kernel.estimates.linear import fit_linear
+from lossd.kernel.estimates.logistic import fit_logistic
+from lossd.operations.estimates.base import Estimate, check_list
+from lossd.operations.estimates.obstacles import explain
+from lossd.operations.operation import Schema, described
+
+MAX_FEATURES = 1_000
+MAX_LOGISTIC_WORK = 10**10
+"""n·d², the cost of one Newton step."""
+
+_Fitter = Callable[[Array, Array, Floats | None, float | None], Fit]
+
+
+class CoefficientPrior(Schema):
+    std: float = Field(gt=0)
+    """The standard deviation of every coefficient about 0. scikit-learn's C is its square."""
+
+
+@described
+class RegressionAnswer(TypedDict):
+    count: int
+    """The number of records, zero weights included."""
+    coefficients: NumberList
+    """One for each feature: the MLE, or with a `prior` the MAP."""
+    intercept: float
+    """The prediction, or its logit, where every feature is 0."""
+    standard_errors: NotRequired[NumberList]
+    """Of the coefficients, from the curvature at the fit, a prior's included. Left out where the
+    noise is unknown and n ≤ d + 1."""
+    intercept_standard_error: NotRequired[Number]
+    """The same, of the intercept."""
+    log_likelihood: Number
+    """Of the labels at this fit, in nats, without the prior."""
+    noise_std: NotRequired[Number]
+    """For a linear fit that was not sent it: the estimate, over n − d − 1."""
+    l2_penalty: NotRequired[Number]
+    """With a `prior`: 1/std², or for a linear fit noise_std²/std², which is ridge's alpha."""
+
+
+class _Regression(Estimate):
+    is_costly = True
+
+    features: Finite
+    """`[n, d]`, with d at most 1,000, or `[n]` for one feature. They need no scaling, and no
+    column of ones."""
+    weights: NonNegative | None = None
+    """How many times each record counts, in the fit and in its standard errors. 0 drops it."""
+    prior: CoefficientPrior | None = None
+    """A normal prior on the coefficients, and not on the intercept: the L2 penalty."""
+
+    def _matrix(self) -> Array:
+        shape = self.features.shape
+        if len(shape) > 2:
+            raise InvalidError(f"has shape {list(shape)}; send [n, d], a row a record", "features")
+        matrix = self.features.reshape(shape[0], -1)
+        if matrix.shape[1] > MAX_FEATURES:
+            detail = f"has {shape[1]:,} columns, and the limit is {MAX_FEATURES:,}"
+            raise InvalidError(detail, "features")
+        return matrix
+
+    def _fit(self, fitter: _Fitter, labels: Array, noise_std: float = 1.0) -> RegressionAnswer:
+        features = self._matrix()
+        check_list(labels, "labels")
+        if labels.size != len(features):
+            detail = f"has {labels.size:,} values, but `features` has {len(features):,} rows"
+            raise InvalidError(f"{detail}; send one label for each row", "labels")
+        weights = record_weights(self.weights, (labels.size,))
+        prior_std = None if self.prior is None else self.prior.std
+        try:
+            fit = fitter(features, labels.ravel(), weights, prior_std)
+        except NoFitError as error:
+            raise explain(error, has_prior=prior_std is not None) from None
+        answer = _answer(fit, labels.size)
+        if prior_std is not None:
+            answer["l2_penalty"] = (noise_std / prior_std) * (noise_std / prior_std)
+        return answer
+
+
+def _answer(fit: Fit, count: int) -> RegressionAnswer:
+    answer: RegressionAnswer = {
+        "count": count,
+        "coefficients": fit.parameters[1:],
+        "intercept": fit.parameters.item(0),
+        "log_likelihood": fit.log_likelihood,
+    }
+    if fit.standard_errors is not None:
+        answer["standard_errors"] = fit.standard_errors[1:]
+        answer["intercept_standard_error"] = fit.standard_errors.item(0)
+    if fit.noise_std is not None:
+        answer["noise_std"] = fit.noise_std
+    return answer
+
+
+class LogisticRegression(_Regression):
+    """The coefficients β and intercept b that minimise the cross-entropy of the logits **x·β + b**.
+
+    Separable classes and collinear features have no unique MLE, and are refused unless a `prior`
+    is sent.
+    """
+
+    path = "/v1/estimates/logistic-regression"
+    summary = "Logistic regression"
+    example: ClassVar[dict[str, Any]] = {
+        "features": [[1], [2], [3], [4], [5], [6]],
+        "labels": [0, 0, 1, 0, 1, 1],
+        "prior": {"std": 1},
+    }
+
+    labels: Labels
+    """Numbers in [0, 1], booleans, or any two values with `positive_label`."""
+    positive_label: Name | None = None
+    """The label that counts as 1."""
+
+    def run(self) -> RegressionAnswer:
+        records, columns = self._matrix().shape
+        if records * columns**2 > MAX_LOGISTIC_WORK:
+            raise InvalidError(
+                f"has {records:,} rows, and with {columns:,} columns the limit is "
+                f"{MAX_LOGISTIC_WORK // columns**2:,}; send fewer of either",
+                "features",
+            )
+        return self._fit(fit_logistic, binary_labels(self.labels, self.positive_label))
+
+
+class LinearRegression(_Regression):
+    """The coefficients β and intercept b that minimise **Σ (x·β + b − y)²**.
+
+    That is the MLE under normal noise. With a `prior` it is the MAP, which is ridge regression.
+    """
+
+    path = "/v1/estimates/linear-regression"
+    summary = "Linear regression"
+    example: ClassVar[dict[str, Any]] = {
+        "features": [[1], [2], [3], [4]],
+        "labels": [2.1, 3.9, 6.2, 7.8],
+    }
+
+    labels: Finite
+    """The observed values."""
+    noise_std: float | None = Field(None, gt=0)
+    """The standard deviation of a label about its prediction, if it is known. A `prior` needs
+    it."""
+
+    def run(self) -> RegressionAnswer:
+        if self.prior is not None and self.noise_std is None:
+            raise InvalidError("is required with a `prior`, to weigh the data by", "noise_std")
+        fitter = partial(fit_linear, noise_std=self.noise_std)
+        return self._fit(fitter, self.labels, self.noise_std or 1.0)

@@ -1,0 +1,59 @@
+"""The request that says what a file holds."""
+
+from typing import Annotated, Any, ClassVar, Literal, NotRequired
+
+from typing_extensions import TypedDict
+
+from lossd.inputs.arrays import Number, checked_by
+from lossd.inputs.roles import Fields, Kind, Role
+from lossd.operations.operation import Operation, described
+
+
+@described
+class ColumnSummary(TypedDict):
+    name: str
+    """The name by which a query finds the column."""
+    type: Literal["number", "boolean", "text", "list"]
+    """What the cells that are not empty hold. Codes such as 007 are text."""
+    distinct: int
+    """How many different values it has. Lists are not compared, and give 0."""
+    values: NotRequired[list[str]]
+    """The values as the file writes them, most frequent first, if there are at most 100."""
+    min: NotRequired[Number]
+    """The least of its numbers."""
+    max: NotRequired[Number]
+    """The greatest of its numbers."""
+    empty: int
+    """The cells with no value. Among numbers or booleans, NaN and NA count as empty."""
+    is_index: bool
+    """Whether it has no name of its own, like the index that pandas saves."""
+
+
+@described
+class FileSummary(TypedDict):
+    count: int
+    """The number of data rows."""
+    column_count: int
+    """The number of columns."""
+    columns: list[ColumnSummary]
+    """The first 2,000 columns, in the file's order."""
+
+
+class DescribeFile(Operation):
+    """The columns of a CSV, JSON Lines, Parquet or Arrow file, as the other operations read it.
+
+    Use it to choose the columns for a query. The body is the file itself.
+    """
+
+    path = "/v1/files/describe"
+    summary = "Describe a table"
+    example: ClassVar[dict[str, Any]] = {"text/csv": "label,p\ncat,0.9\ndog,0.2\ncat,0.7\n"}
+
+    table: Annotated[FileSummary, Role(Kind.TABLE), checked_by(lambda table: table, Any)]
+
+    @classmethod
+    def json_fields(cls) -> Fields:
+        return {}
+
+    def run(self) -> FileSummary:
+        return self.table

@@ -1,0 +1,216 @@
+"""Requests for surprise, entropy, cross-entropy and divergences."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, ClassVar, Literal, NotRequired
+
+from pydantic import Field
+
+from lossd.errors import InvalidError
+from lossd.inputs.arrays import (
+    Classes,
+    Logits,
+    NonNegative,
+    Number,
+    NumberArray,
+    Probabilities,
+    ProbabilityRows,
+)
+from lossd.inputs.labels import check_class_count
+from lossd.inputs.origin import ColumnsUsed
+from lossd.inputs.records import (
+    Shape,
+    as_rows,
+    check_logit_rows,
+    record_weights,
+    refuse_row,
+    row_sum_error,
+)
+from lossd.inputs.roles import Kind, Role
+from lossd.kernel import information
+from lossd.kernel.blocks import Array, Floats
+from lossd.kernel.distribution import row_sums
+from lossd.kernel.information import Measure, Rows
+from lossd.kernel.reduction import Unit, to_unit, weighted_mean
+from lossd.operations.operation import Operation, described
+
+_P = ("p", "p_logits", "p_counts")
+_Q = ("q", "q_logits", "q_counts")
+_P_FORM, _Q_FORM = Role(Kind.NUMBERS, form_of="p"), Role(Kind.NUMBERS, form_of="q")
+
+
+@described
+class InformationAnswer(ColumnsUsed):
+    mean: Number
+    """The weighted mean of `values`."""
+    total: Number
+    """The weighted sum of `values`."""
+    total_weight: Number
+    """To merge shards, add their `total`s and divide by the sum of this."""
+    count: int
+    """The number of rows, zero weights included."""
+    unit: Unit
+    """The unit of `mean`, `total` and `values`."""
+    max_row_sum_error: NotRequired[float]
+    """The furthest that a row of probabilities was from summing to 1, before it was divided."""
+    values: NotRequired[NumberArray]
+    """One unweighted value a row, in the leading shape; a list of one for one distribution."""
+
+
+class _Information(Operation):
+    weights: NonNegative | None = None
+    """One for each row, in the leading shape. 0 drops a row, so an attention mask fits."""
+    unit: Unit = "nats"
+    """The unit of every logarithm."""
+    include: tuple[Literal["values"], ...] = Field(("values",), strict=False, max_length=1)
+    """`[]` leaves `values` out."""
+
+    def _answer(
+        self, nats: Floats, shape: Shape, weights: Floats | None, sum_errors: Sequence[float] = ()
+    ) -> InformationAnswer:
+        values = to_unit(nats, self.unit)
+        mean, total, total_weight = weighted_mean(values, weights)
+        answer: InformationAnswer = {
+            "mean": mean,
+            "total": total,
+            "total_weight": total_weight,
+            "count": values.size,
+            "unit": self.unit,
+        }
+        if sum_errors:
+            answer["max_row_sum_error"] = max(sum_errors)
+        if self.include:
+            answer["values"] = values.reshape(shape)
+        return answer
+
+
+class Surprise(_Information):
+    """**−log p**: the information in an event of probability p."""
+
+    path = "/v1/information/surprise"
+    summary = "Surprise"
+    example: ClassVar[dict[str, Any]] = {"probabilities": [0.5, 0.1, 1], "unit": "bits"}
+
+    probabilities: Probabilities
+    """The probability of each event, in any shape. Each counts as a row."""
+
+    def answer_size(self) -> int:
+        return self.probabilities.size * len(self.include)
+
+    def run(self) -> InformationAnswer:
+        shape = self.probabilities.shape
+        weights = record_weights(self.weights, shape)
+        return self._answer(information.surprise(self.probabilities.ravel()), shape, weights)
+
+
+class _OfDistributions(_Information):
+    p: Annotated[ProbabilityRows, _P_FORM] | None = None
+    """The true distribution, `[K]` or `[..., K]`. A row within 0.05 of summing to 1 is divided by
+    its sum. Send one of `p`, `p_logits` and `p_counts`."""
+    p_logits: Annotated[Logits, _P_FORM] | None = None
+    """The true distribution, as logits."""
+    p_counts: Annotated[NonNegative, _P_FORM] | None = None
+    """The true distribution, as counts."""
+    classes: Classes | None = None
+    """The name of each class. With a file, a pattern takes only these columns."""
+    pseudocount: float = Field(0.0, ge=0, le=1e100)
+    """Added to every count."""
+
+    def answer_size(self) -> int:
+        return len(as_rows(self.one_of(*_P)[1])) * len(self.include)
+
+    def _measure(self, measure: Measure, *choices: tuple[str, ...]) -> InformationAnswer:
+        sides = dict([self.one_of(*names) for names in choices])
+        (first_name, first), *others = sides.items()
+        for name, values in others:
+            if values.shape != first.shape:
+                detail = (
+                    f"has shape {list(values.shape)}, but `{first_name}` has {list(first.shape)}"
+                )
+                raise InvalidError(f"{detail}; nothing is broadcast", name)
+        if self.pseudocount and not any(name.endswith("_counts") for name in sides):
+            raise InvalidError("is added to counts, and none were sent", "pseudocount")
+        check_class_count(self.classes, first.shape[-1])
+        shape = first.shape[:-1] or (1,)
+        weights = record_weights(self.weights, shape)
+        counted = None if weights is None else weights > 0
+        sum_errors = [row_sum_error(sides[name], counted, name) for name in "pq" if name in sides]
+        rows = [self._rows(name, values, counted) for name, values in sides.items()]
+        return self._answer(information.measure_rows(measure, *rows), shape, weights, sum_errors)
+
+    def _rows(self, name: str, values: Array, counted: Array | None) -> Rows:
+        rows = as_rows(values)
+        if name.endswith("_logits"):
+            check_logit_rows(values, counted, name)
+            return Rows(rows, is_logits=True)
+        if name.endswith("_counts"):
+            if not self.pseudocount:
+                is_empty = (row_sums(rows) == 0) & (True if counted is None else counted)
+                refuse_row(
+                    is_empty, values, "has no counts; a `pseudocount` would give it some", name
+                )
+            return Rows(rows, pseudocount=self.pseudocount)
+        return Rows(rows)
+
+
+class Entropy(_OfDistributions):
+    """**H(p) = −Σ p·log p**: the mean surprise of a draw from p."""
+
+    path = "/v1/information/entropy"
+    summary = "Entropy"
+    example: ClassVar[dict[str, Any]] = {"p": [[0.5, 0.5], [0.9, 0.1], [1, 0]], "unit": "bits"}
+
+    def run(self) -> InformationAnswer:
+        return self._measure(information.entropy, _P)
+
+
+class _OfPairs(_OfDistributions):
+    example: ClassVar[dict[str, Any]] = {"p": [0.9, 0.1], "q": [0.8, 0.2], "unit": "bits"}
+
+    q: Annotated[ProbabilityRows, _Q_FORM] | None = None
+    """The model's distribution, in the shape of p. Send one of `q`, `q_logits` and `q_counts`."""
+    q_logits: Annotated[Logits, _Q_FORM] | None = None
+    """The model's distribution, as logits."""
+    q_counts: Annotated[NonNegative, _Q_FORM] | None = None
+    """The model's distribution, as counts."""
+
+
+class CrossEntropy(_OfPairs):
+    """**H(p, q) = −Σ p·log q**: the mean surprise of a model q at draws from p.
+
+    Nothing is clipped: q = 0 where p > 0 gives `"Infinity"`.
+    """
+
+    path = "/v1/information/cross-entropy"
+    summary = "Cross-entropy"
+
+    def run(self) -> InformationAnswer:
+        return self._measure(information.cross_entropy, _P, _Q)
+
+
+class KlDivergence(_OfPairs):
+    """**KL(p‖q) = Σ p·log(p/q)** = H(p, q) − H(p): what it costs to use q when p is true.
+
+    It is never negative, and keeps its digits for nearly equal distributions.
+    """
+
+    path = "/v1/information/kl-divergence"
+    summary = "Kullback-Leibler divergence"
+
+    def run(self) -> InformationAnswer:
+        return self._measure(information.kl_divergence, _P, _Q)
+
+
+class JsDivergence(_OfPairs):
+    """**½·KL(p‖m) + ½·KL(q‖m)**, where m = (p + q)/2.
+
+    It is symmetric and at most log 2. This is the divergence; SciPy's `jensenshannon` is its root.
+    """
+
+    path = "/v1/information/js-divergence"
+    summary = "Jensen-Shannon divergence"
+
+    def run(self) -> InformationAnswer:
+        return self._measure(information.js_divergence, _P, _Q)
+
+
+MEASURES = (Surprise, Entropy, CrossEntropy, KlDivergence, JsDivergence)

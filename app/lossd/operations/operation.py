@@ -1,0 +1,102 @@
+"""The base of every request."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import Any, ClassVar, get_args, get_origin
+
+from pydantic import BaseModel, ConfigDict, with_config
+
+from lossd.errors import InvalidError
+from lossd.inputs.roles import Fields, Kind, Role
+
+described = with_config(ConfigDict(use_attribute_docstrings=True))
+"""For an answer's TypedDict: the docstring under each field describes it in the spec."""
+
+_PLAIN_KINDS = (
+    (tuple, Kind.KEYWORDS),
+    (str, Kind.TEXT),
+    (float, Kind.NUMBER),
+    (int, Kind.NUMBER),
+    (bool, Kind.FLAG),
+)
+
+
+class Schema(BaseModel):
+    model_config = ConfigDict(
+        strict=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+    def one_of(self, *names: str) -> tuple[str, Any]:
+        """The name and value of the one field of these that was sent."""
+        values = self.__dict__
+        sent = None
+        for name in names:
+            if values[name] is not None:
+                if sent is not None:
+                    raise InvalidError(f"send only one of {_either(names)}", name)
+                sent = name
+        if sent is None:
+            raise InvalidError(f"send one of {_either(names)}")
+        return sent, values[sent]
+
+
+class Operation(Schema):
+    """A request that can answer itself.
+
+    A subclass's docstring is its page in `/docs`, and the return type of `run` is its answer's
+    schema. Field types check each array alone; `run` checks the fields against each other.
+    """
+
+    path: ClassVar[str]
+    summary: ClassVar[str]
+    example: ClassVar[dict[str, Any]]
+    takes_files: ClassVar[bool] = True
+    """Whether it reads and writes formats other than JSON."""
+    is_costly: ClassVar[bool] = False
+    """Whether even a small body can mean too much work for the event loop."""
+
+    def run(self) -> Mapping[str, Any]:
+        """The answer. Its `count` is the number of records scored."""
+        raise NotImplementedError
+
+    def answer_size(self) -> int:
+        """How many numbers the answer's arrays will hold, where that can be many."""
+        return 0
+
+    @classmethod
+    def json_fields(cls) -> Fields:
+        """The fields of a request that holds its own arrays."""
+        return roles_of(cls)
+
+    @classmethod
+    def file_fields(cls) -> Fields:
+        """The fields that go with a table."""
+        return roles_of(cls)
+
+
+@cache
+def roles_of(schema: type[Schema]) -> Fields:
+    return {
+        name: _role([field.annotation, *field.metadata])
+        for name, field in schema.model_fields.items()
+    }
+
+
+def _either(names: tuple[str, ...]) -> str:
+    return " or ".join(f"`{name}`" for name in names)
+
+
+def _role(annotations: list[Any]) -> Role:
+    """The role that a field declares, or else the one that its plain type implies."""
+    parts = list(_parts(annotations))
+    if any(part is dict or (isinstance(part, type) and issubclass(part, Schema)) for part in parts):
+        return Role(Kind.OBJECT)
+    if declared := [part for part in parts if isinstance(part, Role)]:
+        return declared[-1]
+    return Role(next((kind for plain, kind in _PLAIN_KINDS if plain in parts), Kind.TEXT))
+
+
+def _parts(annotations: list[Any]) -> Iterator[Any]:
+    for annotation in annotations:
+        yield get_origin(annotation) or annotation
+        yield from _parts(list(get_args(annotation)))

@@ -1,0 +1,1 @@
+"""The REST service: HTTP, worker processes, settings and the report page."""

@@ -1,0 +1,73 @@
+"""Assemble the application."""
+
+from fastapi import FastAPI, Request, Response
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp
+
+from lossd import __version__
+from lossd.errors import Error
+from lossd.operations.catalogue import OPERATIONS
+from lossd.service.http import problems, spec
+from lossd.service.http.gateway import Gateway
+from lossd.service.http.metrics import MetricsTable
+from lossd.service.http.page import page_routes
+from lossd.service.http.service import lifespan, service_routes
+from lossd.service.settings import Settings
+
+_HTTP_DETAILS = {
+    404: "There is nothing at this path. /docs lists the operations.",
+    405: "This path does not take that method. The Allow header has those that it does.",
+}
+
+
+def create_metrics(workers: int = 1) -> MetricsTable:
+    return MetricsTable([operation.path for operation in OPERATIONS], workers)
+
+
+def create_app(settings: Settings | None = None, metrics: MetricsTable | None = None) -> ASGIApp:
+    settings, metrics = settings or Settings(), metrics or create_metrics()
+    app = Gateway(OPERATIONS, create_site(settings, metrics), settings, metrics.claim_row())
+    if not settings.cors_origins:
+        return app
+    return CORSMiddleware(
+        app,
+        allow_origins=settings.cors_origins,
+        allow_methods=["GET", "POST"],
+        allow_headers=["*"],
+        expose_headers=["Retry-After"],
+    )
+
+
+def create_site(settings: Settings, metrics: MetricsTable) -> FastAPI:
+    """Everything but the operations' own traffic: the spec, the pages and the service routes."""
+    site = FastAPIOffline(
+        title="lossd",
+        version=__version__,
+        description=spec.DESCRIPTION,
+        license_info={"name": "MIT", "identifier": "MIT"},
+        openapi_tags=spec.TAGS,
+        redoc_url=None,
+        # A redirect would name this server's own address, which is wrong behind a proxy.
+        redirect_slashes=False,
+        swagger_ui_parameters={"tryItOutEnabled": True, "validatorUrl": None},
+        exception_handlers=dict.fromkeys((HTTPException, Error, Exception), _refuse),
+        lifespan=lifespan,
+    )
+    for operation in OPERATIONS:
+        spec.describe_operation(site, operation)
+    site.include_router(service_routes(settings, metrics))
+    site.include_router(page_routes(settings.root_path))
+    spec.add_shared_components(site)
+    return site
+
+
+async def _refuse(_: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        detail = _HTTP_DETAILS.get(error.status_code, error.detail)
+        status, headers, body = problems.problem(error.status_code, detail)
+        headers.update(error.headers or {})
+    else:
+        status, headers, body = problems.refusal(error)
+    return Response(body, status, headers)

@@ -1,1 +1,0 @@
-"""Requests and answers by family. Every format feeds these, so each rule is checked once."""

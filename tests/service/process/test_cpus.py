@@ -1,0 +1,32 @@
+import os
+
+import pytest
+
+from lossd.service.process.cpus import default_workers
+
+
+def version_1(quota):
+    return {"cpu/cpu.cfs_quota_us": f"{quota}\n", "cpu/cpu.cfs_period_us": "100000\n"}
+
+
+@pytest.mark.parametrize(
+    ("cpus", "files", "expected"),
+    [
+        (6, {}, 6),
+        (64, {}, 8),
+        (6, {"cpu.max": "max 100000\n"}, 6),
+        (6, {"cpu.max": "250000 100000\n"}, 2),
+        (6, {"cpu.max": "10000 100000\n"}, 1),
+        (2, {"cpu.max": "400000 100000\n"}, 2),
+        (6, version_1(300000), 3),
+        (6, version_1(-1), 6),
+    ],
+)
+def test_the_default_is_the_whole_cpus_within_the_quota(
+    tmp_path, monkeypatch, cpus, files, expected
+):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(cpus), raising=False)
+    (tmp_path / "cpu").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    assert default_workers(tmp_path) == expected

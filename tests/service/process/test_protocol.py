@@ -1,0 +1,55 @@
+"""What the tuned protocol must still do as uvicorn's own does."""
+
+import asyncio
+from functools import partial
+
+import uvicorn
+
+from lossd.service.application import create_app
+from lossd.service.process.protocol import Protocol
+from tests.support import free_port
+
+HEALTH = b"GET /healthz HTTP/1.1\r\nhost: lossd\r\n\r\n"
+
+
+def read_until_closed(*requests):
+    """What each of some connections receives, from a server that soon closes idle ones."""
+
+    async def converse(port, request):
+        reader, writer = await asyncio.open_connection("127.0.0.1", port)
+        writer.write(request)
+        received = await asyncio.wait_for(reader.read(), 60)
+        writer.close()
+        return received
+
+    async def main():
+        protocol, port = partial(Protocol, unread_seconds=60), free_port()
+        config = uvicorn.Config(
+            create_app(),
+            port=port,
+            http=protocol,
+            ws="none",
+            lifespan="off",
+            log_config=None,
+            timeout_keep_alive=1,
+        )
+        server = uvicorn.Server(config)
+        serving = asyncio.create_task(server.serve())
+        while not server.started:
+            await asyncio.sleep(0.01)
+        received = await asyncio.gather(*(converse(port, request) for request in requests))
+        server.should_exit = True
+        await serving
+        return received
+
+    return asyncio.run(main())
+
+
+def test_answers_are_whole_and_idle_connections_are_closed():
+    silent, unfinished, pipelined, head = read_until_closed(
+        b"", HEALTH[:-2], HEALTH * 3, b"HEAD / HTTP/1.1\r\nhost: lossd\r\n\r\n"
+    )
+    assert silent == unfinished == b""
+    assert pipelined.count(b'\r\n\r\n{"status":"ok"}') == 3
+    assert head.startswith(b"HTTP/1.1 200")
+    assert head.endswith(b"\r\n\r\n")
