@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lossd.kernel.halves import HALVES, half_range, to_float32
+
 Floats = NDArray[np.float64]
 Array = NDArray[Any]
-"""Numbers as they arrived: any float, integer or boolean type."""
+"""Numbers as they arrived: any float (bfloat16 too), integer or boolean type."""
 
 BLOCK_NUMBERS = 32_768
 
@@ -23,21 +25,23 @@ _size = attrgetter("size")
 
 def lowest(values: Array) -> float:
     """The least value, or NaN if there is one."""
-    return values.item(values.argmin()) if values.size < _FEW else _reduce(np.minimum, values)
+    if values.size < _FEW:
+        least: float = values.item(values.argmin())
+        return least
+    return half_range(values)[0] if values.dtype in HALVES else float(values.min())
 
 
 def highest(values: Array) -> float:
     """The greatest value, or NaN if there is one."""
-    return values.item(values.argmax()) if values.size < _FEW else _reduce(np.maximum, values)
-
-
-def _reduce(extreme: np.ufunc, values: Array) -> float:
-    # NumPy compares float16 in software, one value at a time.
-    dtype = np.float32 if values.dtype == np.float16 else None
-    return float(extreme.reduce(values, None, dtype))
+    if values.size < _FEW:
+        greatest: float = values.item(values.argmax())
+        return greatest
+    return half_range(values)[1] if values.dtype in HALVES else float(values.max())
 
 
 def widen(block: Array) -> Floats:
+    if block.size >= _FEW and block.dtype in HALVES:
+        block = to_float32(block, np.empty(block.shape, np.float32))
     if block.ndim == 1:
         return np.asarray(block, np.float64)
     return np.asarray(block, np.float64, "F" if block.shape[1] <= _SHORT_ROW else "C")
