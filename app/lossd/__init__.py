@@ -1,3 +1,41 @@
-"""Exact, fast losses, likelihoods and information measures over HTTP."""
+"""Exact, fast losses, likelihoods and information measures.
+
+>>> import lossd
+>>> lossd.losses.squared_error(labels=[2, 4], predictions=[3, 4])["cost"]
+0.5
+
+`losses`, `information`, `estimates`, `evaluations` and `files` answer in this process. `Client` and
+`AsyncClient` ask a service for the same answers. Every refusal is an `Error`.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "Error",
+    "__version__",
+    "estimates",
+    "evaluations",
+    "files",
+    "information",
+    "losses",
+]
+
+if TYPE_CHECKING:
+    from lossd import estimates, evaluations, files, information, losses
+    from lossd.errors import Error
+else:
+    _CLASSES = {"Error": "errors"}
+
+    # Names load on first use, because `lossd serve` must set BLAS's threads before NumPy loads.
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module 'lossd' has no attribute {name!r}")
+        module = import_module(f"lossd.{_CLASSES.get(name, name)}")
+        globals()[name] = getattr(module, name) if name in _CLASSES else module
+        return globals()[name]
+
+    def __dir__():
+        return __all__

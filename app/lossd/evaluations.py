@@ -1,0 +1,5 @@
+"""Reports that say how good each model is, and whether one is really better."""
+
+from lossd.library.functions import publish
+
+publish(globals())

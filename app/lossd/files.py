@@ -1,0 +1,5 @@
+"""What a table holds."""
+
+from lossd.library.functions import publish
+
+publish(globals())

@@ -1,0 +1,5 @@
+"""Surprise, entropy and divergences between distributions."""
+
+from lossd.library.functions import publish
+
+publish(globals())

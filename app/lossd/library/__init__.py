@@ -1,0 +1,1 @@
+"""The Python door: from keywords, frames and tensors to an operation's answer."""

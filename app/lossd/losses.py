@@ -1,0 +1,5 @@
+"""Each record's loss, its gradient and its Hessian, and their weighted mean."""
+
+from lossd.library.functions import publish
+
+publish(globals())
