@@ -23,7 +23,11 @@ _PLAIN_KINDS = (
 
 class Schema(BaseModel):
     model_config = ConfigDict(
-        strict=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+        strict=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        defer_build=True,
     )
 
     def one_of(self, *names: str) -> tuple[str, Any]:
@@ -62,6 +66,10 @@ class Operation(Schema):
     def answer_size(self) -> int:
         """How many numbers the answer's arrays will hold, where that can be many."""
         return 0
+
+    def estimated_seconds(self) -> float:
+        """About how long `run` takes on one core, where that can be far longer than reading."""
+        return 0.0
 
     @classmethod
     def json_fields(cls) -> Fields:

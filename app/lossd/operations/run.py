@@ -15,16 +15,16 @@ def run(
     operation: type[Operation],
     values: Mapping[str, Any],
     origin: Origin | None = None,
-    check_answer_size: Callable[[int], None] | None = None,
+    admit: Callable[[Operation], None] | None = None,
 ) -> Mapping[str, Any]:
     """Check the values and answer them, or raise a `lossd.Error`.
 
-    `check_answer_size` is told how many numbers the answer will hold, before any is computed.
+    `admit` sees the checked request before any of it is computed, and may refuse it.
     """
     try:
         request: Operation = operation.__pydantic_validator__.validate_python(values)
-        if check_answer_size is not None:
-            check_answer_size(request.answer_size())
+        if admit is not None:
+            admit(request)
         answer = request.run()
     except (InvalidError, ValidationError) as error:
         raise located(error, origin) from None

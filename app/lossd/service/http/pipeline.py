@@ -38,7 +38,11 @@ class Pipeline:
             )
         selection = read_query(query, fields) if query else _NO_SELECTION
         values, origin = READERS[formats.body](body, selection, fields, limits)
-        check_size = limits.check_json_answer if formats.answer == JSON else None
+        check_size = (
+            (lambda request: limits.check_json_answer(request.answer_size()))
+            if formats.answer == JSON
+            else None
+        )
         answer = run(self._operation, values, origin, check_size)
         # The inputs make room for the answer's text.
         del body, values, origin
