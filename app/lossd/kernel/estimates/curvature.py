@@ -26,6 +26,13 @@ def _weighted_blocks(variables: Floats, curvatures: Floats) -> Iterator[Floats]:
         yield variables[:, block] * np.sqrt(curvatures[block])
 
 
+def _qr_root(variables: Floats, curvatures: Floats, ridge: Floats) -> Floats:
+    root = np.diag(ridge)
+    for block in _weighted_blocks(variables, curvatures):
+        root = np.asarray(np.linalg.qr(np.hstack([block, root.T]).T, mode="r"))
+    return root
+
+
 class Curvature:
     """The Hessian as R'·R, with R upper triangular. `variables` is X', one row a column of X."""
 
@@ -44,10 +51,7 @@ class Curvature:
     @classmethod
     def by_qr(cls, variables: Floats, curvatures: Floats, ridge: Floats) -> Self:
         """Never forms the Hessian, and so does not square the condition number."""
-        root = np.diag(ridge)
-        for block in _weighted_blocks(variables, curvatures):
-            root = np.asarray(np.linalg.qr(np.hstack([block, root.T]).T, mode="r"))
-        return cls(root)
+        return cls(_qr_root(variables, curvatures, ridge))
 
     @classmethod
     def by_cholesky_or_qr(cls, variables: Floats, curvatures: Floats, ridge: Floats) -> Self:
@@ -70,6 +74,11 @@ class Curvature:
         """The first column that is, to rounding, a combination of those before it."""
         is_dependent = self._conditions > _SINGULAR_CONDITION
         return int(is_dependent.argmax()) if is_dependent.any() else None
+
+    def sandwich_root(self, variables: Floats, squared_slopes: Floats, ridge: Floats) -> Floats:
+        """A root of H⁻¹·M·H⁻¹, where M is the Hessian with squared slopes for its curvatures."""
+        middle = _qr_root(variables, squared_slopes, ridge)
+        return self.inverse_root @ (middle @ self.inverse_root).T
 
     def newton_step(self, gradient: Floats) -> Floats:
         step: Floats = -(self.inverse_root @ (gradient @ self.inverse_root))

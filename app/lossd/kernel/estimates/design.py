@@ -4,7 +4,9 @@ Scales are kept as exponents of two: a product of a weight, a feature and a prio
 range of float64 even where the answer is well inside it.
 """
 
+import copy
 import math
+from typing import Self
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from lossd.kernel.blocks import Array, Floats
 from lossd.kernel.estimates.curvature import Curvature, record_blocks
 from lossd.kernel.estimates.fit import NoFitError, Obstacle
 from lossd.kernel.estimates.scaling import standardise
+from lossd.kernel.estimates.weights import Weights
 
 
 class Design:
@@ -21,37 +24,55 @@ class Design:
         self,
         features: Array,
         labels: Array,
-        weights: Floats | None,
+        weights: Weights,
         prior_std: float | None,
+        fit_intercept: bool,
         noise_std: float = 1.0,
     ) -> None:
-        weights = np.ones(len(labels)) if weights is None else weights
-        is_counted = weights > 0
-        self.labels: Floats = np.asarray(labels[is_counted], np.float64)
+        combined = np.ones(len(labels)) if weights.combined is None else weights.combined
+        if not 0 < combined.max() < math.inf:
+            raise NoFitError(Obstacle.OUT_OF_RANGE)
+        # A slice takes every record without copying them.
+        counted = slice(None) if combined.all() else combined > 0
+        self.has_intercept = fit_intercept
+        self._features = slice(int(fit_intercept), None)
+        self.labels: Floats = np.asarray(labels[counted], np.float64)
         # An even exponent has an exact square root.
-        self._root_weight_exponent = (math.frexp(weights.max())[1] + 1) // 2
-        self.weights: Floats = np.ldexp(weights[is_counted], -2 * self._root_weight_exponent)
-        self.variables = _variables(features, is_counted)
-        """One row for each parameter: ones for the intercept, and then the scaled features."""
-        self._centres, self._exponents, is_constant = standardise(self.variables[1:])
+        self._root_weight_exponent = (math.frexp(combined.max())[1] + 1) // 2
+        self.weights: Floats = np.ldexp(combined[counted], -2 * self._root_weight_exponent)
+        self.relative_weights = None if weights.relative is None else weights.relative[counted]
+        self.variables = _variables(features, combined > 0, fit_intercept)
+        """One row for each parameter: ones for an intercept, and then the scaled features."""
+        self._centres, self._exponents, is_zero = standardise(
+            self.variables[self._features], centre=fit_intercept
+        )
         self.ridge = np.zeros(len(self.variables))
         if prior_std is not None:
-            self._add_prior(prior_std, noise_std, is_constant)
+            self._add_prior(prior_std, noise_std, is_zero)
         elif len(self.labels) < len(self.variables):
             raise NoFitError(Obstacle.TOO_FEW_RECORDS)
-        elif is_constant.any():
-            raise NoFitError(Obstacle.CONSTANT_FEATURE, int(is_constant.argmax()))
+        elif is_zero.any():
+            obstacle = Obstacle.CONSTANT_FEATURE if fit_intercept else Obstacle.ZERO_FEATURE
+            raise NoFitError(obstacle, int(is_zero.argmax()))
 
-    def _add_prior(self, prior_std: float, noise_std: float, is_constant: Array) -> None:
+    def _add_prior(self, prior_std: float, noise_std: float, is_zero: Array) -> None:
         """Set the ridge. A feature that the prior outweighs takes the prior's scale."""
         (noise, noise_exponent), (prior, prior_exponent) = map(math.frexp, (noise_std, prior_std))
         ridge_exponent = noise_exponent - prior_exponent - self._root_weight_exponent
         exponents = np.maximum(self._exponents, ridge_exponent)
-        exponents[is_constant] = ridge_exponent
-        for feature in np.flatnonzero((exponents > self._exponents) & ~is_constant):
-            self.variables[1 + feature] *= 2.0 ** (self._exponents - exponents)[feature]
+        exponents[is_zero] = ridge_exponent
+        features = self.variables[self._features]
+        for feature in np.flatnonzero((exponents > self._exponents) & ~is_zero):
+            features[feature] *= 2.0 ** (self._exponents - exponents)[feature]
         self._exponents = exponents
-        self.ridge[1:] = np.ldexp(noise / prior, ridge_exponent - exponents)
+        self.ridge[self._features] = np.ldexp(noise / prior, ridge_exponent - exponents)
+
+    def thinned(self, step: int) -> Self:
+        """Every so-many-th record, weighted to stand for those between."""
+        thin = copy.copy(self)
+        thin.labels, thin.variables = self.labels[::step].copy(), self.variables[:, ::step].copy()
+        thin.weights = self.weights[::step] * step
+        return thin
 
     def gradient(self, parameters: Floats, slopes: Floats) -> Floats:
         """The objective's gradient, from the slope of each record's loss."""
@@ -60,10 +81,10 @@ class Design:
 
     def check_independent(self, curvature: Curvature) -> None:
         column = curvature.first_dependent()
-        if column == 0:  # The intercept's curvature has underflowed.
+        if column == 0:  # With no column before it to depend on, its curvature has underflowed.
             raise NoFitError(Obstacle.OUT_OF_RANGE)
         if column is not None:
-            raise NoFitError(Obstacle.COLLINEAR_FEATURE, column - 1)
+            raise NoFitError(Obstacle.COLLINEAR_FEATURE, column - self.has_intercept)
 
     def original_total(self, weighted_sum: float) -> float:
         """A sum over the scaled weights, as a sum over the caller's."""
@@ -78,10 +99,10 @@ class Design:
             raise NoFitError(Obstacle.OUT_OF_RANGE)
         return original + 0.0
 
-    def standard_errors(self, curvature: Curvature, noise_std: float = 1.0) -> Floats:
-        """The roots of the diagonal of σ²·H⁻¹, in the caller's units."""
+    def standard_errors(self, root: Floats, noise_std: float = 1.0) -> Floats:
+        """In the caller's units, where the scaled parameters' covariance is σ²·root·root'."""
         noise, noise_exponent = math.frexp(noise_std)
-        norms = np.hypot.reduce(self._at_origin(curvature.inverse_root), axis=1)
+        norms = np.hypot.reduce(self._at_origin(root), axis=1)
         errors = self._unscaled(noise * norms, noise_exponent - self._root_weight_exponent)
         if np.isnan(errors).any():
             raise NoFitError(Obstacle.OUT_OF_RANGE)
@@ -90,21 +111,24 @@ class Design:
     def _at_origin(self, by_parameter: Floats) -> Floats:
         """Move the intercept from the features' centres to where they are all 0."""
         moved = by_parameter.copy()
-        moved[0] -= np.ldexp(self._centres, -self._exponents) @ by_parameter[1:]
+        if self.has_intercept:
+            moved[0] -= np.ldexp(self._centres, -self._exponents) @ by_parameter[self._features]
         return moved
 
     def _unscaled(self, by_parameter: Floats, exponent: int) -> Floats:
-        unscaled: Floats = np.ldexp(by_parameter, exponent - np.append(0, self._exponents))
+        exponents = np.append(0, self._exponents) if self.has_intercept else self._exponents
+        unscaled: Floats = np.ldexp(by_parameter, exponent - exponents)
         return unscaled
 
 
-def _variables(features: Array, is_counted: Array) -> Floats:
+def _variables(features: Array, is_counted: Array, has_intercept: bool) -> Floats:
     """The one copy of the features: transposed, so that NumPy's inner loops are long."""
-    variables = np.empty((1 + features.shape[1], np.count_nonzero(is_counted)))
-    variables[0] = 1.0
+    first = int(has_intercept)
+    variables = np.empty((first + features.shape[1], np.count_nonzero(is_counted)))
+    variables[:first] = 1.0
     filled = 0
     for block in record_blocks(len(variables), len(features)):
-        records = features[block][is_counted[block]]
-        variables[1:, filled : filled + len(records)] = records.T
+        records = features[block] if is_counted[block].all() else features[block][is_counted[block]]
+        variables[first:, filled : filled + len(records)] = records.T
         filled += len(records)
     return variables

@@ -1,5 +1,6 @@
-"""What a regression gives: a fit, or the reason that there is none."""
+"""A fit, or the reason that there is none."""
 
+import math
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -8,17 +9,20 @@ from lossd.kernel.blocks import Floats
 
 class Fit(NamedTuple):
     parameters: Floats
-    """The intercept, and then the coefficients."""
+    """The intercept, if one was fitted, and then the coefficients."""
     standard_errors: Floats | None
     """In the same order. None where no degrees of freedom are left to estimate the noise."""
     log_likelihood: float
     noise_std: float | None = None
     """The estimate behind the standard errors of a linear fit whose noise was not known."""
+    degrees_of_freedom: float = math.inf
+    """Of that estimate."""
 
 
 class Obstacle(Enum):
     TOO_FEW_RECORDS = auto()
     CONSTANT_FEATURE = auto()
+    ZERO_FEATURE = auto()
     COLLINEAR_FEATURE = auto()
     ONE_CLASS = auto()
     SEPARABLE = auto()

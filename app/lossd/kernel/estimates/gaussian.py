@@ -30,7 +30,7 @@ def normal_log_likelihood(count: float, rms_errors: Floats | float, std: float) 
     return -count * gaussian_nll(np.zeros(()), errors, np.asarray(std), ()).losses
 
 
-class Sample:
+class NormalSample:
     """Observations, reduced to their moments in units where no square overflows."""
 
     @np.errstate(all="ignore")

@@ -5,6 +5,11 @@ import struct
 from bisect import bisect_left
 from collections.abc import Callable
 
+import numpy as np
+
+from lossd.kernel.blocks import Floats
+from lossd.kernel.distribution import nonnegative_product
+
 Interval = tuple[float, float]
 
 # Beyond this the beta function is slow to compute, and a skewed normal is right to 1e-10.
@@ -30,14 +35,28 @@ def around(centre: float, half_width: float) -> Interval:
     return centre - half_width, centre + half_width
 
 
-def wilson_interval(successes: int, trials: int, level: float) -> Interval:
-    """The rates that a score test would not reject. Wilson (1927)."""
-    z, rate = normal_critical_value(level), successes / trials
-    numerator = successes + z * z / 2 + z * math.sqrt(rate * (trials - successes) + z * z / 4)
+@np.errstate(all="ignore")
+def wald_intervals(
+    estimates: Floats, standard_errors: Floats, level: float, degrees_of_freedom: float = math.inf
+) -> Floats:
+    """A row [low, high] for each estimate: Student's, or by default normal."""
+    if degrees_of_freedom == math.inf:
+        critical_value = normal_critical_value(level)
+    else:
+        critical_value = student_critical_value(level, degrees_of_freedom)
+    half_widths = nonnegative_product(standard_errors, np.asarray(critical_value))
+    return np.column_stack([estimates - half_widths, estimates + half_widths])
+
+
+@np.errstate(all="ignore")
+def wilson_intervals(counts: Floats, level: float) -> Floats:
+    """For each class, the [low, high] of the shares that a score test keeps. Wilson (1927)."""
+    z, total = normal_critical_value(level), counts.sum()
+    shares = counts / total
+    numerators = counts + z * z / 2 + z * np.sqrt(shares * (total - counts) + z * z / 4)
     # The ends are the roots of a quadratic. Their product gives the lower with no subtraction.
-    low = rate * successes / numerator if successes else 0.0
-    high = numerator / (trials + z * z)
-    return min(low, rate), min(max(high, rate), 1.0)
+    lows, highs = shares * counts / numerators, numerators / (total + z * z)
+    return np.column_stack([np.fmin(lows, shares), np.minimum(np.maximum(highs, shares), 1.0)])
 
 
 def beta_interval(alpha: float, beta: float, level: float) -> Interval:

@@ -11,6 +11,7 @@ from lossd.kernel.estimates.design import Design
 from lossd.kernel.estimates.fit import Fit
 from lossd.kernel.estimates.gaussian import normal_log_likelihood
 from lossd.kernel.estimates.scaling import standardised
+from lossd.kernel.estimates.weights import UNWEIGHTED, Weights
 from lossd.kernel.losses.regression import squared_error
 from lossd.kernel.reduction import weighted_mean
 
@@ -18,19 +19,21 @@ from lossd.kernel.reduction import weighted_mean
 _NEWTON_STEPS = 4
 # Residuals below this share of the terms that make a prediction are the arithmetic's own.
 _ROUNDING = 2 * sys.float_info.epsilon
+_COUNT_ROUNDING = 1e-12
 
 
 @np.errstate(all="ignore")
 def fit_linear(
     features: Array,
     labels: Array,
-    weights: Floats | None = None,
+    weights: Weights = UNWEIGHTED,
     prior_std: float | None = None,
+    fit_intercept: bool = True,
     noise_std: float | None = None,
 ) -> Fit:
-    """A weight counts its record that many times. A prior needs `noise_std`."""
-    design = Design(features, labels, weights, prior_std, noise_std or 1.0)
-    targets, centre, exponent = standardised(design.labels)
+    """Relative weights give the errors of weighted least squares. A prior needs `noise_std`."""
+    design = Design(features, labels, weights, prior_std, fit_intercept, noise_std or 1.0)
+    targets, centre, exponent = standardised(design.labels, centre=fit_intercept)
     curvature = Curvature.by_qr(design.variables, design.weights, design.ridge)
     design.check_independent(curvature)
     scaled = _minimise(design, targets, curvature)
@@ -44,11 +47,14 @@ def fit_linear(
     log_likelihood = float(normal_log_likelihood(count, rms_error, noise_std or rms_error))
 
     if noise_std is not None:
-        return Fit(parameters, design.standard_errors(curvature, noise_std), log_likelihood)
-    if count <= len(parameters):
+        errors = design.standard_errors(curvature.inverse_root, noise_std)
+        return Fit(parameters, errors, log_likelihood)
+    # Scaled weights add up to the count only to rounding, which must not pass for a spare record.
+    if count <= len(parameters) * (1 + _COUNT_ROUNDING):
         return Fit(parameters, None, log_likelihood)
     estimate = rms_error / math.sqrt(1 - len(parameters) / count)
-    return Fit(parameters, design.standard_errors(curvature, estimate), log_likelihood, estimate)
+    errors = design.standard_errors(curvature.inverse_root, estimate)
+    return Fit(parameters, errors, log_likelihood, estimate, count - len(parameters))
 
 
 def _minimise(design: Design, targets: Floats, curvature: Curvature) -> Floats:

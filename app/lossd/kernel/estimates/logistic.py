@@ -6,15 +6,17 @@ still moves some logit by at least 1. So a small move proves that the optimum ex
 """
 
 import math
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from lossd.kernel.blocks import Array, Floats, blockwise
-from lossd.kernel.estimates.curvature import Curvature
+from lossd.kernel.estimates.curvature import Curvature, record_blocks
 from lossd.kernel.estimates.design import Design
 from lossd.kernel.estimates.fit import Fit, NoFitError, Obstacle
+from lossd.kernel.estimates.weights import UNWEIGHTED, Weights
 from lossd.kernel.losses.binary import cross_entropy_from_logits
 
 MAX_STEPS = 100
@@ -36,6 +38,9 @@ _SEPARATING_SLACK = 1e-8
 _SEPARATING_PATIENCE = 50
 # Once the Hessian has flattened this much, the gradient's rounding could pass for an optimum.
 _MAX_FLATTENING = 1e6
+# A prime, so that records which take turns, as classes or sites may, are not thinned to one kind.
+_THINNING = 17
+_LEAST_THINNED_RECORDS, _THINNED_RECORDS_PER_PARAMETER = 1_000, 50
 
 _loss = partial(cross_entropy_from_logits, wanted=("gradients", "hessians"))
 
@@ -52,16 +57,32 @@ class _Point(NamedTuple):
 
 @np.errstate(all="ignore")
 def fit_logistic(
-    features: Array, labels: Array, weights: Floats | None = None, prior_std: float | None = None
+    features: Array,
+    labels: Array,
+    weights: Weights = UNWEIGHTED,
+    prior_std: float | None = None,
+    fit_intercept: bool = True,
 ) -> Fit:
-    """Labels are in [0, 1], and a weight counts its record that many times."""
-    design = Design(features, labels, weights, prior_std)
+    """Labels are in [0, 1]. Unequal relative weights give the sandwich's standard errors."""
+    design = Design(features, labels, weights, prior_std, fit_intercept)
     optimum, curvature = _Newton(design, may_diverge=prior_std is None).minimise()
+    root = curvature.inverse_root
+    if design.relative_weights is not None:
+        squared_slopes = design.weights * design.relative_weights * optimum.slopes**2
+        root = curvature.sandwich_root(design.variables, squared_slopes, design.ridge)
     return Fit(
         design.original_parameters(optimum.parameters),
-        design.standard_errors(curvature),
+        design.standard_errors(root),
         0.0 - design.original_total(optimum.total_loss),
     )
+
+
+def _longest_relative_move(moves: Floats, logits: Floats) -> float:
+    longest = [
+        (np.abs(moves[block]) / np.maximum(np.abs(logits[block]), 1.0)).max()
+        for block in record_blocks(4, len(moves))
+    ]
+    return float(np.max(longest))
 
 
 class _Newton:
@@ -79,7 +100,7 @@ class _Newton:
         for steps in range(MAX_STEPS):
             step = curvature.newton_step(design.gradient(point.parameters, point.slopes))
             moves = step @ design.variables
-            move = float((np.abs(moves) / np.maximum(np.abs(point.logits), 1.0)).max())
+            move = _longest_relative_move(moves, point.logits)
             if move < _CONVERGED_MOVE or last_move / 2 < move < _STALLED_MOVE:
                 if curvature.condition > flattest:
                     break
@@ -93,15 +114,35 @@ class _Newton:
         raise NoFitError(self._obstacle)
 
     def _start(self) -> _Point:
-        """The best fit that has only an intercept."""
-        if not (self._has_yes.any() and self._has_no.any()):
-            raise NoFitError(Obstacle.ONE_CLASS)
+        """The fit to a few of the records, which spares most of the steps over all of them.
+
+        It must beat the null fit, as a record that it never saw may be far out.
+        """
+        design, null = self._design, self._null_parameters()
+        enough = max(_LEAST_THINNED_RECORDS, _THINNED_RECORDS_PER_PARAMETER * len(null))
+        if len(design.labels) >= _THINNING * enough:
+            total = design.weights.sum(keepdims=True)
+            null_cost = total @ _loss(design.weights @ design.labels / total, null[:1]).losses
+            with suppress(NoFitError):
+                rough = _Newton(design.thinned(_THINNING), self._may_diverge).minimise()[0]
+                # Classes that overlap in a few records overlap in them all.
+                self._may_diverge = False
+                point = self._point(rough.parameters, rough.parameters @ design.variables)
+                if point.cost < null_cost:
+                    return point
+        return self._point(null, np.full_like(design.labels, null[0]))
+
+    def _null_parameters(self) -> Floats:
+        """The best fit whose coefficients are all 0."""
         labels, weights = self._design.labels, self._design.weights
         parameters = np.zeros(len(self._design.variables))
-        parameters[0] = np.log(weights @ labels) - np.log(weights @ (1.0 - labels))
-        if not math.isfinite(parameters[0]):
-            raise NoFitError(Obstacle.OUT_OF_RANGE)
-        return self._point(parameters, np.full_like(labels, parameters[0]))
+        if self._design.has_intercept:
+            if not (self._has_yes.any() and self._has_no.any()):
+                raise NoFitError(Obstacle.ONE_CLASS)
+            parameters[0] = np.log(weights @ labels) - np.log(weights @ (1.0 - labels))
+            if not math.isfinite(parameters[0]):
+                raise NoFitError(Obstacle.OUT_OF_RANGE)
+        return parameters
 
     def _point(self, parameters: Floats, logits: Floats) -> _Point:
         design = self._design

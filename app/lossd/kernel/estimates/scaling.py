@@ -16,18 +16,19 @@ class Scaling(NamedTuple):
 
     centres: Floats
     exponents: Array
-    is_constant: Array
+    is_zero: Array
+    """Whether the scaled variable is all 0, as a constant is once centred."""
 
 
 @np.errstate(all="ignore")
-def standardise(variables: Floats) -> Scaling:
-    """Centre and scale each row in place.
+def standardise(variables: Floats, centre: bool = True) -> Scaling:
+    """Scale each row in place, and centre it unless told not to.
 
     The centre is a median of some of the values. Unlike a mean it cannot overflow, ignores an
     outlier, and leaves constant data exactly 0. The scale is a power of two, so it rounds nothing.
     """
     sample = variables[:, :: variables.shape[1] // _CENTRE_SAMPLE + 1]
-    centres = np.sort(sample, axis=1)[:, sample.shape[1] // 2]
+    centres = np.sort(sample, axis=1)[:, sample.shape[1] // 2] * centre
     reaches = np.maximum(variables.max(axis=1) - centres, centres - variables.min(axis=1))
     limit = 2.0 ** (_LARGEST_EXPONENT - 1)
     exponents = np.where(reaches > 0, np.frexp(np.clip(reaches, 1 / limit, limit))[1], 0)
@@ -37,8 +38,8 @@ def standardise(variables: Floats) -> Scaling:
     return Scaling(centres, exponents, reaches == 0)
 
 
-def standardised(values: Array) -> tuple[Floats, float, int]:
+def standardised(values: Array, centre: bool = True) -> tuple[Floats, float, int]:
     """A scaled copy of one variable, its centre and its exponent."""
     scaled = np.array(values, np.float64)
-    centres, exponents, _ = standardise(scaled[None])
+    centres, exponents, _ = standardise(scaled[None], centre)
     return scaled, centres.item(), exponents.item()

@@ -7,10 +7,20 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from lossd.errors import InvalidError
-from lossd.inputs.arrays import Level, Number, NumberList
+from lossd.inputs.arrays import (
+    Finite,
+    Level,
+    NonNegative,
+    Number,
+    NumberList,
+    Probabilities,
+    shown_as,
+)
 from lossd.inputs.names import Column
-from lossd.inputs.records import same_records
-from lossd.kernel.blocks import Floats
+from lossd.inputs.records import Shape, record_weights, same_records
+from lossd.inputs.roles import Kind, Role
+from lossd.kernel.blocks import Array, Floats
+from lossd.kernel.estimates.weights import Weights, combine
 from lossd.operations.operation import Operation, described
 
 MAX_COUNT = 2**53
@@ -18,8 +28,12 @@ MAX_COUNT = 2**53
 MAX_CONCENTRATION = 1e100
 """A bound on a beta or Dirichlet prior's parameters that keeps their sum finite."""
 
-LevelField = Annotated[Level, Field(description="The share that every interval holds.")]
 Interval = tuple[Number, Number]
+Intervals = Annotated[Floats, shown_as(list[Interval])]
+
+# Candidates are an option, so beside a table they are listed and name no column.
+CandidateRates = Annotated[Probabilities, Role(Kind.NUMBER_LIST)]
+CandidateMeans = Annotated[Finite, Role(Kind.NUMBER_LIST)]
 
 
 @described
@@ -35,9 +49,25 @@ class Likelihoods(TypedDict):
 
 
 class Estimate(Operation):
-    takes_files = False
+    level: Level = 0.95
+    """The share that every interval holds."""
 
-    level: LevelField = 0.95
+
+class WeightedEstimate(Estimate):
+    weights: NonNegative | None = None
+    """Each record's importance beside the others'. Their scale changes nothing; 0 drops one."""
+    frequencies: Annotated[NonNegative, Role(Kind.NUMBERS, takes_own_column=False)] | None = None
+    """How many identical records a row stands for, such as a binomial count's trials."""
+
+    def _weights(self, records: Shape, counted: Array | None = None) -> Weights:
+        weights = record_weights(self.weights, records, counted)
+        if self.frequencies is None:
+            return combine(weights, None)
+        try:
+            counted = None if weights is None else weights > 0
+            return combine(weights, record_weights(self.frequencies, records, counted))
+        except InvalidError as error:
+            raise InvalidError(str(error), "frequencies") from None
 
 
 def check_list(values: Column, *path: str) -> None:

@@ -7,18 +7,20 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from lossd.errors import InvalidError
-from lossd.inputs.arrays import WHOLE, Labels, Name, Probabilities, refuse_first, show
+from lossd.inputs.arrays import WHOLE, Labels, Name, refuse_first, show
 from lossd.inputs.labels import binary_labels
 from lossd.inputs.names import Column
+from lossd.inputs.origin import ColumnsUsed
 from lossd.kernel.estimates.counts import (
     coin_log_likelihoods,
     dirichlet_posterior,
     max_log_likelihood,
 )
-from lossd.kernel.estimates.intervals import beta_interval, wilson_interval
+from lossd.kernel.estimates.intervals import beta_interval, wilson_intervals
 from lossd.operations.estimates.base import (
     MAX_CONCENTRATION,
     MAX_COUNT,
+    CandidateRates,
     Estimate,
     Interval,
     Likelihoods,
@@ -48,7 +50,7 @@ class BetaPosterior(TypedDict):
 
 
 @described
-class BernoulliAnswer(TypedDict):
+class BernoulliAnswer(ColumnsUsed):
     count: int
     """The number of trials."""
     mle: float
@@ -68,7 +70,8 @@ class BernoulliAnswer(TypedDict):
 class Bernoulli(Estimate):
     """The rate p that maximises **pˢ·(1 − p)ᶠ**, for s successes and f failures.
 
-    With a beta prior, the answer also has the MAP and the posterior.
+    That is s/(s + f). With a Beta(α, β) prior, the answer also has the posterior, which is
+    Beta(α + s, β + f), and its mode, the MAP: **(s + α − 1)/(s + f + α + β − 2)**.
     """
 
     path = "/v1/estimates/bernoulli"
@@ -91,7 +94,7 @@ class Bernoulli(Estimate):
     """How many trials there were."""
     prior: BetaPrior | None = None
     """A beta prior on p."""
-    candidates: Probabilities | None = None
+    candidates: CandidateRates | None = None
     """A list of values of p whose likelihood is wanted."""
 
     def answer_size(self) -> int:
@@ -101,11 +104,12 @@ class Bernoulli(Estimate):
         successes, trials = self._tally()
         failures = trials - successes
         counts = np.array([successes, failures], np.float64)
+        low, high = wilson_intervals(counts, self.level)[0].tolist()
         answer: BernoulliAnswer = {
             "count": trials,
             "mle": successes / trials,
             "log_likelihood": max_log_likelihood(counts),
-            "interval": wilson_interval(successes, trials, self.level),
+            "interval": (low, high),
         }
         if self.prior is not None:
             posterior = dirichlet_posterior(counts, np.array([self.prior.alpha, self.prior.beta]))

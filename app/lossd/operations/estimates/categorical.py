@@ -10,9 +10,18 @@ from lossd.errors import InvalidError
 from lossd.inputs.arrays import Classes, Domain, Labels, NonNegative, Positive, shown_as
 from lossd.inputs.labels import class_indices
 from lossd.inputs.names import Column, Names, factorize, name_of
+from lossd.inputs.origin import ColumnsUsed
+from lossd.inputs.roles import Kind, Role
 from lossd.kernel.blocks import Array, Floats
 from lossd.kernel.estimates.counts import dirichlet_posterior, max_log_likelihood, shares
-from lossd.operations.estimates.base import MAX_CONCENTRATION, MAX_COUNT, Estimate, check_list
+from lossd.kernel.estimates.intervals import wilson_intervals
+from lossd.operations.estimates.base import (
+    MAX_CONCENTRATION,
+    MAX_COUNT,
+    Estimate,
+    Intervals,
+    check_list,
+)
 from lossd.operations.operation import Schema, described
 
 MAX_FOUND_CLASSES = 100_000
@@ -25,7 +34,7 @@ _PerClass = Annotated[Floats, shown_as(list[float])]
 
 
 class DirichletPrior(Schema):
-    alpha: Positive
+    alpha: Annotated[Positive, Role(Kind.NUMBER_LIST)]
     """One number, or one for each class. It moves the MAP as alpha − 1 more sightings would."""
 
 
@@ -38,13 +47,15 @@ class DirichletPosterior(TypedDict):
 
 
 @described
-class CategoricalAnswer(TypedDict):
+class CategoricalAnswer(ColumnsUsed):
     count: int
     """The number of observations: the sum of `counts`, rounded up."""
     classes: Annotated[_ClassList, shown_as(list[str | float | bool])]
     """The order of every other list."""
     mle: _PerClass
     """Each class's share of the observations."""
+    intervals: Intervals
+    """Wilson's confidence interval of each share, taken alone."""
     log_likelihood: float
     """Of the observed sequence at the MLE, in nats, with no multinomial coefficient."""
     map: NotRequired[_PerClass]
@@ -56,7 +67,8 @@ class CategoricalAnswer(TypedDict):
 class Categorical(Estimate):
     """The probabilities that maximise **Π pₖ^nₖ**, where class k was seen nₖ times.
 
-    With a Dirichlet prior, the answer also has the MAP and the posterior.
+    Those are nₖ/n. With a Dirichlet(α) prior, the answer also has the posterior, which is
+    Dirichlet(αₖ + nₖ), and its mode, the MAP: **(nₖ + αₖ − 1)/Σ (nⱼ + αⱼ − 1)**.
     """
 
     path = "/v1/estimates/categorical"
@@ -78,7 +90,7 @@ class Categorical(Estimate):
     """A Dirichlet prior on the probabilities."""
 
     def answer_size(self) -> int:
-        lists = 2 if self.prior is None else 5
+        lists = 4 if self.prior is None else 7
         return 0 if self.counts is None else lists * self.counts.size
 
     def run(self) -> CategoricalAnswer:
@@ -89,6 +101,7 @@ class Categorical(Estimate):
             "count": math.ceil(counts.sum()),
             "classes": classes,
             "mle": shares(counts),
+            "intervals": wilson_intervals(counts, self.level),
             "log_likelihood": max_log_likelihood(counts),
         }
         if self.prior is not None:

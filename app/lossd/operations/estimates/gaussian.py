@@ -7,9 +7,11 @@ from typing_extensions import TypedDict
 
 from lossd.errors import InvalidError
 from lossd.inputs.arrays import Finite, Number, NumberList
-from lossd.kernel.estimates.gaussian import Normal, Sample
+from lossd.inputs.origin import ColumnsUsed
+from lossd.kernel.estimates.gaussian import Normal, NormalSample
 from lossd.kernel.estimates.intervals import around, normal_critical_value
 from lossd.operations.estimates.base import (
+    CandidateMeans,
     Estimate,
     Interval,
     Likelihoods,
@@ -59,7 +61,7 @@ class MeanLikelihoods(Likelihoods):
 
 
 @described
-class GaussianAnswer(TypedDict):
+class GaussianAnswer(ColumnsUsed):
     count: int
     """The number of observations."""
     mle: GaussianMle
@@ -82,6 +84,8 @@ class Gaussian(Estimate):
     """The normal distribution under which the observations are likeliest.
 
     Its mean minimises **Σ (x − μ)²**: least squares is maximum likelihood under normal noise.
+    With a known `std` σ and a Normal(m, τ²) prior on the mean, the MAP is
+    **(Σx/σ² + m/τ²)/(n/σ² + 1/τ²)**.
     """
 
     path = "/v1/estimates/gaussian"
@@ -99,7 +103,7 @@ class Gaussian(Estimate):
     """The standard deviation of one observation, if it is known."""
     prior: MeanPrior | None = None
     """A normal prior on the mean. It needs `std`."""
-    candidates: Finite | None = None
+    candidates: CandidateMeans | None = None
     """A list of means whose likelihood is wanted, at `std` or else at the MLE's."""
 
     def answer_size(self) -> int:
@@ -107,7 +111,7 @@ class Gaussian(Estimate):
 
     def run(self) -> GaussianAnswer:
         check_list(self.observations, "observations")
-        sample = Sample(self.observations.ravel())
+        sample = NormalSample(self.observations.ravel())
         answer: GaussianAnswer = {
             "count": sample.count,
             "mle": {"mean": sample.mean, "variance": sample.variance(), "std": sample.std},

@@ -5,16 +5,22 @@ from lossd.kernel.estimates.fit import NoFitError, Obstacle
 
 _CAUSES = {
     Obstacle.TOO_FEW_RECORDS: (
-        "there are fewer records with weight than coefficients and intercept, so no unique MLE "
+        "there are fewer records with weight than parameters, so no unique MLE "
         "exists; send more records, or {prior}"
     ),
     Obstacle.CONSTANT_FEATURE: (
-        "column {feature} is constant, so it is collinear with the intercept, which is always "
-        "fitted, and no unique MLE exists; drop the column, or send {prior}"
+        "counting the features from 0, column {feature} is constant, so it is collinear with the "
+        "intercept and no unique MLE exists; drop the column, set `fit_intercept` to false, or "
+        "send {prior}"
+    ),
+    Obstacle.ZERO_FEATURE: (
+        "counting the features from 0, column {feature} is all 0, so any coefficient fits it; "
+        "drop the column, or send {prior}"
     ),
     Obstacle.COLLINEAR_FEATURE: (
-        "column {feature} is collinear with the intercept and the columns before it, so no unique "
-        "fit exists within rounding; drop the column, or send {prior}"
+        "counting the features from 0, column {feature} is collinear with the columns before it "
+        "and any intercept, so no unique fit exists within rounding; drop the column, or send "
+        "{prior}"
     ),
     Obstacle.ONE_CLASS: (
         "are all of one class, so the intercept grows without end and no fit exists. A `prior` "
@@ -36,6 +42,10 @@ _CAUSES = {
 
 
 def explain(error: NoFitError, has_prior: bool) -> InvalidError:
-    prior = "a `prior` with a smaller `std`" if has_prior else 'a `prior`, such as {"std": 1}'
+    prior = (
+        "a `prior` with a smaller `std`"
+        if has_prior
+        else "a `prior`, with a `std` such as 1"
+    )
     detail = _CAUSES[error.obstacle].format(feature=error.feature, prior=prior)
     return InvalidError(detail, "labels" if error.obstacle is Obstacle.ONE_CLASS else "features")

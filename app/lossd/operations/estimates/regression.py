@@ -5,17 +5,18 @@ from functools import partial
 from typing import Any, ClassVar, NotRequired
 
 from pydantic import Field
-from typing_extensions import TypedDict
 
 from lossd.errors import InvalidError
-from lossd.inputs.arrays import Finite, Labels, Name, NonNegative, Number, NumberList
+from lossd.inputs.arrays import Finite, Labels, Name, Number, NumberList
 from lossd.inputs.labels import binary_labels
-from lossd.inputs.records import record_weights
-from lossd.kernel.blocks import Array, Floats
+from lossd.inputs.origin import ColumnsUsed
+from lossd.kernel.blocks import Array
 from lossd.kernel.estimates.fit import Fit, NoFitError
+from lossd.kernel.estimates.intervals import wald_intervals
 from lossd.kernel.estimates.linear import fit_linear
 from lossd.kernel.estimates.logistic import fit_logistic
-from lossd.operations.estimates.base import Estimate, check_list
+from lossd.kernel.estimates.weights import Weights
+from lossd.operations.estimates.base import Interval, Intervals, WeightedEstimate, check_list
 from lossd.operations.estimates.obstacles import explain
 from lossd.operations.operation import Schema, described
 
@@ -23,7 +24,7 @@ MAX_FEATURES = 1_000
 MAX_LOGISTIC_WORK = 10**10
 """n·d², the cost of one Newton step."""
 
-_Fitter = Callable[[Array, Array, Floats | None, float | None], Fit]
+_Fitter = Callable[[Array, Array, Weights, float | None, bool], Fit]
 
 
 class CoefficientPrior(Schema):
@@ -32,34 +33,39 @@ class CoefficientPrior(Schema):
 
 
 @described
-class RegressionAnswer(TypedDict):
+class RegressionAnswer(ColumnsUsed):
     count: int
-    """The number of records, zero weights included."""
+    """The number of rows, zero weights included."""
     coefficients: NumberList
-    """One for each feature: the MLE, or with a `prior` the MAP."""
+    """One for each feature, in order: the MLE, or with a `prior` the MAP."""
     intercept: float
-    """The prediction, or its logit, where every feature is 0."""
+    """The prediction, or its logit, where every feature is 0. It is 0 without `fit_intercept`."""
     standard_errors: NotRequired[NumberList]
-    """Of the coefficients, from the curvature at the fit, a prior's included. Left out where the
-    noise is unknown and n ≤ d + 1."""
+    """Of the coefficients, from the curvature at the fit, a prior's included; for a weighted
+    logistic fit, the sandwich's. Left out where no record is spare to estimate unknown noise."""
     intercept_standard_error: NotRequired[Number]
-    """The same, of the intercept."""
+    """The same, of a fitted intercept."""
+    intervals: NotRequired[Intervals]
+    """A `[low, high]` for each coefficient: by Student's t where the noise is estimated, and
+    otherwise normal."""
+    intercept_interval: NotRequired[Interval]
+    """The same, of a fitted intercept."""
     log_likelihood: Number
     """Of the labels at this fit, in nats, without the prior."""
     noise_std: NotRequired[Number]
-    """For a linear fit that was not sent it: the estimate, over n − d − 1."""
+    """For a linear fit that was not sent it: the estimate, over n less the parameters."""
     l2_penalty: NotRequired[Number]
     """With a `prior`: 1/std², or for a linear fit noise_std²/std², which is ridge's alpha."""
 
 
-class _Regression(Estimate):
+class _Regression(WeightedEstimate):
     is_costly = True
 
     features: Finite
     """`[n, d]`, with d at most 1,000, or `[n]` for one feature. They need no scaling, and no
     column of ones."""
-    weights: NonNegative | None = None
-    """How many times each record counts, in the fit and in its standard errors. 0 drops it."""
+    fit_intercept: bool = True
+    """`false` holds the intercept at 0."""
     prior: CoefficientPrior | None = None
     """A normal prior on the coefficients, and not on the intercept: the L2 penalty."""
 
@@ -79,38 +85,42 @@ class _Regression(Estimate):
         if labels.size != len(features):
             detail = f"has {labels.size:,} values, but `features` has {len(features):,} rows"
             raise InvalidError(f"{detail}; send one label for each row", "labels")
-        weights = record_weights(self.weights, (labels.size,))
+        weights = self._weights((labels.size,))
         prior_std = None if self.prior is None else self.prior.std
         try:
-            fit = fitter(features, labels.ravel(), weights, prior_std)
+            fit = fitter(features, labels.ravel(), weights, prior_std, self.fit_intercept)
         except NoFitError as error:
             raise explain(error, has_prior=prior_std is not None) from None
-        answer = _answer(fit, labels.size)
+        answer = self._answer(fit, labels.size)
         if prior_std is not None:
             answer["l2_penalty"] = (noise_std / prior_std) * (noise_std / prior_std)
         return answer
 
-
-def _answer(fit: Fit, count: int) -> RegressionAnswer:
-    answer: RegressionAnswer = {
-        "count": count,
-        "coefficients": fit.parameters[1:],
-        "intercept": fit.parameters.item(0),
-        "log_likelihood": fit.log_likelihood,
-    }
-    if fit.standard_errors is not None:
-        answer["standard_errors"] = fit.standard_errors[1:]
-        answer["intercept_standard_error"] = fit.standard_errors.item(0)
-    if fit.noise_std is not None:
-        answer["noise_std"] = fit.noise_std
-    return answer
+    def _answer(self, fit: Fit, count: int) -> RegressionAnswer:
+        features = slice(int(self.fit_intercept), None)
+        answer: RegressionAnswer = {
+            "count": count,
+            "coefficients": fit.parameters[features],
+            "intercept": fit.parameters.item(0) if self.fit_intercept else 0.0,
+            "log_likelihood": fit.log_likelihood,
+        }
+        if (errors := fit.standard_errors) is not None:
+            intervals = wald_intervals(fit.parameters, errors, self.level, fit.degrees_of_freedom)
+            answer["standard_errors"], answer["intervals"] = errors[features], intervals[features]
+            if self.fit_intercept:
+                answer["intercept_standard_error"] = errors.item(0)
+                answer["intercept_interval"] = intervals.item(0, 0), intervals.item(0, 1)
+        if fit.noise_std is not None:
+            answer["noise_std"] = fit.noise_std
+        return answer
 
 
 class LogisticRegression(_Regression):
     """The coefficients β and intercept b that minimise the cross-entropy of the logits **x·β + b**.
 
-    Separable classes and collinear features have no unique MLE, and are refused unless a `prior`
-    is sent.
+    With a `prior` of standard deviation τ they are the MAP, which minimises
+    **Σ cross-entropy + Σ β²/(2τ²)**. Separable classes and collinear features have no unique MLE,
+    and are refused unless a `prior` is sent.
     """
 
     path = "/v1/estimates/logistic-regression"
@@ -140,7 +150,8 @@ class LogisticRegression(_Regression):
 class LinearRegression(_Regression):
     """The coefficients β and intercept b that minimise **Σ (x·β + b − y)²**.
 
-    That is the MLE under normal noise. With a `prior` it is the MAP, which is ridge regression.
+    That is the MLE under normal noise. With noise σ and a `prior` of standard deviation τ they are
+    the MAP, which minimises **Σ (x·β + b − y)² + (σ/τ)²·Σ β²**: ridge regression.
     """
 
     path = "/v1/estimates/linear-regression"
