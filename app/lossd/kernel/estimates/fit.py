@@ -26,13 +26,15 @@ class Obstacle(Enum):
     COLLINEAR_FEATURE = auto()
     ONE_CLASS = auto()
     SEPARABLE = auto()
+    IMPOSSIBLE_LABEL = auto()
+    NO_SIGNAL = auto()
     NOT_CONVERGED = auto()
     OUT_OF_RANGE = auto()
 
 
 class NoFitError(ArithmeticError):
-    def __init__(self, obstacle: Obstacle, feature: int | None = None) -> None:
+    def __init__(self, obstacle: Obstacle, index: int | None = None) -> None:
         super().__init__(obstacle.name)
         self.obstacle = obstacle
-        self.feature = feature
-        """The column at fault, where there is one."""
+        self.index = index
+        """The feature or the record at fault, where there is one."""

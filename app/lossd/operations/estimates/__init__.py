@@ -1,8 +1,9 @@
-"""The estimates: of a distribution's parameters, and of a regression's coefficients."""
+"""The estimates: a distribution's parameters, a regression's coefficients, a model's calibration."""
 
 from lossd.operations.estimates.bernoulli import Bernoulli
+from lossd.operations.estimates.calibration import Calibration
 from lossd.operations.estimates.categorical import Categorical
 from lossd.operations.estimates.gaussian import Gaussian
 from lossd.operations.estimates.regression import LinearRegression, LogisticRegression
 
-ESTIMATES = (Bernoulli, Categorical, Gaussian, LogisticRegression, LinearRegression)
+ESTIMATES = (Bernoulli, Categorical, Gaussian, LogisticRegression, LinearRegression, Calibration)

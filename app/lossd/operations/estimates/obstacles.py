@@ -1,9 +1,11 @@
-"""What to tell a caller whose regression has no fit."""
+"""What to tell a caller whose data has no fit."""
 
 from lossd.errors import InvalidError
+from lossd.inputs.arrays import index_of
+from lossd.inputs.records import Shape
 from lossd.kernel.estimates.fit import NoFitError, Obstacle
 
-_CAUSES = {
+_REGRESSION_CAUSES = {
     Obstacle.TOO_FEW_RECORDS: (
         "there are fewer records with weight than parameters, so no unique MLE "
         "exists; send more records, or {prior}"
@@ -40,12 +42,50 @@ _CAUSES = {
     ),
 }
 
+_ALL_EQUAL = "are the same for every record that counts, so no slope can be told from the intercept"
+_CALIBRATION_CAUSES = {
+    Obstacle.TOO_FEW_RECORDS: "have one record that counts, and a slope and intercept need more",
+    Obstacle.CONSTANT_FEATURE: _ALL_EQUAL,
+    Obstacle.COLLINEAR_FEATURE: _ALL_EQUAL,
+    Obstacle.ONE_CLASS: (
+        "are all of one class, leaving aside records that are certain and right, so the intercept "
+        "grows without end; send records of both classes"
+    ),
+    Obstacle.SEPARABLE: (
+        "separate the classes perfectly, but for any ties, so more confidence is always likelier "
+        "and no fit exists; send more records, from data that the model was not trained on"
+    ),
+    Obstacle.IMPOSSIBLE_LABEL: (
+        "rules out its own label, so the cost is infinite under every scaling; check the label and "
+        "any mask, or give the record a weight of 0"
+    ),
+    Obstacle.NO_SIGNAL: (
+        "favour the labels no more than a blind guess does, so less confidence is always likelier "
+        "and no fit exists; check that the labels match the classes' order and the rows"
+    ),
+    Obstacle.NOT_CONVERGED: (
+        "gave a fit that did not converge: they separate the classes or nearly so, or a few are "
+        "vastly larger than the rest"
+    ),
+    Obstacle.OUT_OF_RANGE: (
+        "give a fit past the range of float64; bring them and any weights to scales nearer 1"
+    ),
+}
 
-def explain(error: NoFitError, has_prior: bool) -> InvalidError:
+
+def explain_regression(error: NoFitError, has_prior: bool) -> InvalidError:
     prior = (
         "a `prior` with a smaller `std`"
         if has_prior
         else "a `prior`, with a `std` such as 1"
     )
-    detail = _CAUSES[error.obstacle].format(feature=error.feature, prior=prior)
+    detail = _REGRESSION_CAUSES[error.obstacle].format(feature=error.index, prior=prior)
     return InvalidError(detail, "labels" if error.obstacle is Obstacle.ONE_CLASS else "features")
+
+
+def explain_calibration(error: NoFitError, field: str, records: Shape) -> InvalidError:
+    """`field` is the one that holds the scores."""
+    detail = _CALIBRATION_CAUSES[error.obstacle]
+    if error.obstacle is Obstacle.IMPOSSIBLE_LABEL and error.index is not None:
+        return InvalidError(detail, field, *index_of(error.index, records))
+    return InvalidError(detail, "labels" if error.obstacle is Obstacle.ONE_CLASS else field)

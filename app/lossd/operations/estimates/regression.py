@@ -17,7 +17,7 @@ from lossd.kernel.estimates.linear import fit_linear
 from lossd.kernel.estimates.logistic import fit_logistic
 from lossd.kernel.estimates.weights import Weights
 from lossd.operations.estimates.base import Interval, Intervals, WeightedEstimate, check_list
-from lossd.operations.estimates.obstacles import explain
+from lossd.operations.estimates.obstacles import explain_regression
 from lossd.operations.operation import Schema, described
 
 MAX_FEATURES = 1_000
@@ -90,7 +90,7 @@ class _Regression(WeightedEstimate):
         try:
             fit = fitter(features, labels.ravel(), weights, prior_std, self.fit_intercept)
         except NoFitError as error:
-            raise explain(error, has_prior=prior_std is not None) from None
+            raise explain_regression(error, has_prior=prior_std is not None) from None
         answer = self._answer(fit, labels.size)
         if prior_std is not None:
             answer["l2_penalty"] = (noise_std / prior_std) * (noise_std / prior_std)

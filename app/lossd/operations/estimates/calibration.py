@@ -1,0 +1,194 @@
+"""The request for the scaling that calibrates a classifier."""
+
+import math
+from typing import Any, ClassVar, Literal, NotRequired
+
+import numpy as np
+from pydantic import Field
+
+from lossd.errors import InvalidError
+from lossd.inputs.arrays import (
+    Classes,
+    Integer,
+    Labels,
+    Logits,
+    Name,
+    Number,
+    NumberArray,
+    Probabilities,
+)
+from lossd.inputs.labels import binary_labels, categorical_labels
+from lossd.inputs.origin import ColumnsUsed
+from lossd.inputs.records import as_rows, check_class_scores, check_records, same_records
+from lossd.kernel.blocks import Array, Floats, blockwise, widen
+from lossd.kernel.estimates.fit import NoFitError
+from lossd.kernel.estimates.intervals import normal_critical_value, wald_intervals
+from lossd.kernel.estimates.platt import fit_platt, logits_of
+from lossd.kernel.estimates.temperature import ClassScores, fit_temperature
+from lossd.kernel.estimates.weights import Weights
+from lossd.kernel.losses import binary, categorical
+from lossd.kernel.losses.terms import Loss
+from lossd.kernel.reduction import exp_or_infinity, weighted_mean
+from lossd.operations.estimates.base import Interval, WeightedEstimate
+from lossd.operations.estimates.obstacles import explain_calibration
+from lossd.operations.losses.classification import DEFAULT_EPSILON
+from lossd.operations.operation import described
+
+
+@described
+class CalibrationAnswer(ColumnsUsed):
+    count: int
+    """The records that were not ignored, zero weights included."""
+    slope: NotRequired[float]
+    """For one score a record: what to multiply the logit by. Under 1, it was too confident."""
+    slope_standard_error: NotRequired[Number]
+    """From the curvature at the fit; with unequal `weights`, the sandwich's."""
+    slope_interval: NotRequired[Interval]
+    """The normal confidence interval."""
+    intercept: NotRequired[float]
+    """For one score a record: what to add to the logit then."""
+    intercept_standard_error: NotRequired[Number]
+    """As for the slope."""
+    intercept_interval: NotRequired[Interval]
+    """As for the slope."""
+    temperature: NotRequired[float]
+    """For rows of classes: what to divide the logits by. Over 1, they were too confident."""
+    temperature_standard_error: NotRequired[Number]
+    """As for the slope."""
+    temperature_interval: NotRequired[Interval]
+    """The confidence interval, which is normal in log T."""
+    cost_before: Number
+    """The mean cross-entropy of the scores as they were sent, in nats."""
+    cost_after: Number
+    """The same, of the scaled scores."""
+    clipped: NotRequired[int]
+    """With `probabilities`: the records whose label was given less than `epsilon`."""
+    probabilities: NotRequired[NumberArray]
+    """The calibrated probabilities, in the scores' shape. An ignored record's are 0."""
+
+
+class Calibration(WeightedEstimate):
+    """The scaling of a classifier's logits z that makes the labels likeliest.
+
+    One score a record, `[n]`, gets Platt scaling: **σ(slope·z + intercept)**. Rows of classes,
+    `[..., K]`, get temperature scaling: **softmax(z/T)**. Fit on records that the model was not
+    trained on.
+    """
+
+    path = "/v1/estimates/calibration"
+    summary = "Platt and temperature scaling"
+    example: ClassVar[dict[str, Any]] = {
+        "labels": [1, 0, 1, 1, 0, 0],
+        "logits": [6, -5, 3, -2, 4, -7],
+    }
+
+    labels: Labels
+    """As the binary cross-entropy takes them, or for rows of classes, the categorical."""
+    logits: Logits | None = None
+    """The model's raw scores, `[n]` or `[..., K]`. Send these or `probabilities`."""
+    probabilities: Probabilities | None = None
+    """Of the positive class, `[n]`, or of every class, `[..., K]`. Send these or `logits`."""
+    positive_label: Name | None = None
+    """For one score a record: the label that counts as 1."""
+    classes: Classes | None = None
+    """For rows of classes: the class of each column, in order. With it, labels are names."""
+    ignore_index: Integer | None = None
+    """For rows of classes: a record with this label is left out. The default is -100."""
+    epsilon: float = Field(DEFAULT_EPSILON, ge=0, le=0.5)
+    """If any label was given a probability under this, every probability is raised to it."""
+    include: tuple[Literal["probabilities"], ...] = Field((), strict=False, max_length=1)
+    """`["probabilities"]` adds the calibrated ones."""
+
+    def answer_size(self) -> int:
+        size: int = self.one_of("logits", "probabilities")[1].size
+        return size * len(self.include)
+
+    def run(self) -> CalibrationAnswer:
+        name, scores = self.one_of("logits", "probabilities")
+        is_binary = same_records(scores.shape, scores.shape[:1])
+        for option in ("classes", "ignore_index") if is_binary else ("positive_label",):
+            if getattr(self, option) is not None:
+                kind = "rows of classes" if is_binary else "one score a record"
+                detail = f"goes with {kind}, but `{name}` has shape {list(scores.shape)}"
+                raise InvalidError(detail, option)
+        try:
+            return self._platt(name, scores) if is_binary else self._temperature(name, scores)
+        except NoFitError as error:
+            raise explain_calibration(error, name, scores.shape[:-1] or scores.shape) from None
+
+    def _platt(self, name: str, scores: Array) -> CalibrationAnswer:
+        check_records(scores.shape, self.labels.shape, "`labels`", name)
+        labels = binary_labels(self.labels, self.positive_label).ravel()
+        weights = self._weights(labels.shape)
+        clipped = self._clipped(binary.cross_entropy(False, self.epsilon), labels, weights)
+        if name == "logits":
+            logits = widen(scores.ravel())
+        else:
+            logits = logits_of(scores.ravel(), self.epsilon if clipped else 0.0)
+        fit = fit_platt(logits, labels, weights)
+        assert fit.standard_errors is not None
+        intercept, slope = fit.parameters.tolist()
+        intervals = wald_intervals(fit.parameters, fit.standard_errors, self.level).tolist()
+        losses = blockwise(lambda y, z: binary.cross_entropy_from_logits(y, z, ()), labels, logits)
+        before = weighted_mean(losses[0], weights.combined)
+        answer: CalibrationAnswer = {
+            "count": labels.size,
+            "slope": slope,
+            "slope_standard_error": fit.standard_errors.item(1),
+            "slope_interval": tuple(intervals[1]),
+            "intercept": intercept,
+            "intercept_standard_error": fit.standard_errors.item(0),
+            "intercept_interval": tuple(intervals[0]),
+            "cost_before": before.mean,
+            "cost_after": -fit.log_likelihood / before.total_weight,
+        }
+        if clipped is not None:
+            answer["clipped"] = clipped
+        if self.include:
+            answer["probabilities"] = _sigmoid(logits, slope, intercept).reshape(scores.shape)
+        return answer
+
+    def _temperature(self, name: str, scores: Array) -> CalibrationAnswer:
+        labels = categorical_labels(self.labels, scores.shape, self.classes, self.ignore_index)
+        check_class_scores(scores, labels.counted, name)
+        weights = self._weights(scores.shape[:-1], labels.counted)
+        loss = categorical.cross_entropy(False, self.epsilon)
+        clipped = self._clipped(loss, labels.values, weights)
+        floor = None if clipped is None else self.epsilon if clipped else 0.0
+        rows = ClassScores(as_rows(scores), floor)
+        fit = fit_temperature(rows, labels.values, weights)
+        factor = exp_or_infinity(normal_critical_value(self.level) * fit.log_standard_error)
+        is_counted = np.ones(len(labels.values), bool) if labels.counted is None else labels.counted
+        answer: CalibrationAnswer = {
+            "count": int(np.count_nonzero(is_counted)),
+            "temperature": fit.temperature,
+            "temperature_standard_error": fit.temperature * fit.log_standard_error,
+            "temperature_interval": (fit.temperature / factor, fit.temperature * factor),
+            "cost_before": fit.cost_before,
+            "cost_after": fit.cost_after,
+        }
+        if clipped is not None:
+            answer["clipped"] = clipped
+        if self.include:
+            probabilities = rows.softmax(fit.temperature)
+            probabilities[~is_counted] = 0.0
+            answer["probabilities"] = probabilities.reshape(scores.shape)
+        return answer
+
+    def _clipped(self, loss: Loss, labels: Array, weights: Weights) -> int | None:
+        """How many counted records the cross-entropy would clip. None for logits."""
+        if self.probabilities is None:
+            return None
+        rows = self.probabilities.reshape(len(labels), -1)
+        rows = rows[:, 0] if rows.shape[1] == 1 else rows
+        is_clipped = blockwise(lambda y, p: [loss(y, p, ()).clipped], labels, rows)[0]
+        if weights.combined is not None:
+            is_clipped &= weights.combined > 0
+        return int(np.count_nonzero(is_clipped))
+
+
+def _sigmoid(logits: Floats, slope: float, intercept: float) -> Floats:
+    from scipy.special import expit
+
+    probabilities: Floats = blockwise(lambda z: [expit(slope * z + intercept)], logits)[0]
+    return probabilities
