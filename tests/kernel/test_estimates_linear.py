@@ -52,22 +52,57 @@ def test_a_fit_agrees_with_statsmodels(client, records, columns):
     assert_close([got["log_likelihood"], got["noise_std"] ** 2], [peer.llf, peer.scale], 1e-11)
 
 
-def test_a_weight_counts_its_record_that_many_times(client):
+def test_a_frequency_counts_its_record_that_many_times(client):
     features, labels = sample()
     weights = np.arange(40) % 4
     peer = sm.OLS(labels.repeat(weights), sm.add_constant(features.repeat(weights, 0))).fit()
     features[0], labels[0] = 1e308, -1e308
-    got = fit(client, features, labels, weights=weights)
+    got = fit(client, features, labels, frequencies=weights)
     assert got["count"] == 40
     assert_close(got["parameters"], peer.params, 1e-12)
     assert_close([*got["errors"], got["log_likelihood"]], [*peer.bse, peer.llf], 1e-12)
 
 
-def test_weights_that_sum_to_n_give_weighted_least_squares(client):
+@pytest.mark.parametrize("scale", [1, 200, 1e-300, 1e305])
+def test_weights_of_any_scale_give_weighted_least_squares(client, scale):
+    data = sm.datasets.ccard.load().data
+    features, labels = data[["AGE", "INCOME"]].to_numpy(), data["AVGEXP"].to_numpy()
+    weights = 1 / data["INCOME"].to_numpy() ** 2
+    peer = sm.WLS(labels[1:], sm.add_constant(features[1:]), weights[1:]).fit()
+    weights[0] = 0
+    got = fit(client, features, labels, weights=weights * scale, level=0.9)
+    assert_close([got["parameters"], got["errors"]], [peer.params, peer.bse], 1e-12)
+    assert_close([got["intercept_interval"], *got["intervals"]], peer.conf_int(0.1), 1e-11)
+
+
+def test_weights_with_frequencies_give_the_fit_of_the_expanded_table(client):
     features, labels = sample()
-    weights = np.linspace(0.1, 1.9, 40)
-    peer = sm.WLS(labels, sm.add_constant(features), weights).fit()
-    assert_close(fit(client, features, labels, weights=weights)["errors"], peer.bse, 1e-12)
+    weights, repeats = np.linspace(3, 90, 40), np.arange(40) % 4
+    expanded = [x.repeat(repeats, 0) for x in (labels, sm.add_constant(features), weights)]
+    peer = sm.WLS(*expanded).fit()
+    got = fit(client, features, labels, weights=weights, frequencies=repeats)
+    assert_close([got["intercept_interval"], *got["intervals"]], peer.conf_int(), 1e-11)
+
+
+def test_known_noise_gives_normal_intervals(client):
+    features, labels = sample(6, 2)
+    peer = sm.OLS(labels, sm.add_constant(features)).fit("qr", "fixed scale", {"scale": 4}, False)
+    got = fit(client, features, labels, noise_std=2)
+    assert_close([got["intercept_interval"], *got["intervals"]], peer.conf_int(), 1e-11)
+
+
+def test_a_fit_may_have_no_intercept(client):
+    features, labels = sample()
+    features[:, 1] = 3
+    got = call(client, PATH, features=features, labels=labels, fit_intercept=False)
+    peer = sm.OLS(labels, features).fit()
+    assert got["intercept"] == 0
+    assert not {"intercept_standard_error", "intercept_interval"} & got.keys()
+    assert_close(got["intervals"], peer.conf_int(), 1e-11)
+    assert_close(got["log_likelihood"], peer.llf)
+    options = {"fit_intercept": False, "noise_std": 2, "prior": {"std": 0.5}}
+    got = call(client, PATH, features=features, labels=labels, **options)
+    assert_close(got["coefficients"], Ridge(16, fit_intercept=False).fit(features, labels).coef_)
 
 
 @pytest.mark.parametrize("prior_std", [1e-6, 0.5, 30])
@@ -118,6 +153,8 @@ def test_a_perfect_fit_has_no_noise(client):
 
 def test_no_spare_record_leaves_no_estimate_of_the_noise(client):
     assert not {"standard_errors", "noise_std"} & fit(client, [1, 3], [2, 8]).keys()
+    for weight in np.linspace(0.1, 0.9, 9):
+        assert "intervals" not in fit(client, [1, 3], [2, 8], weights=[1, weight])
     assert_close(fit(client, [1, 3], [2, 8], noise_std=1)["standard_errors"], [math.sqrt(0.5)])
 
 
@@ -149,6 +186,8 @@ def test_a_dependent_column_is_named(client, third_column, words):
     [
         ([[1, 2], [2, 1], [4, 4]], {"weights": [1, 1, 0]}, "fewer records"),
         ([[1, 1], [2, 2], [4, 4]], {"noise_std": 1, "prior": {"std": 1e30}}, "smaller `std`"),
+        ([[1, 0], [2, 0], [4, 0]], {"fit_intercept": False}, "column 1 is all 0"),
+        ([[1, 2], [2, 4], [4, 8]], {"fit_intercept": False}, "column 1 is collinear"),
         ([1e-310, 2e-310, 4e-310], {}, "range of float64"),
     ],
 )

@@ -54,7 +54,7 @@ def is_separable(features, labels):
     return best.fun < -1e-6
 
 
-@pytest.mark.parametrize(("records", "columns"), [(200, 1), (200, 5), (15_000, 12)])
+@pytest.mark.parametrize(("records", "columns"), [(200, 1), (200, 5), (20_000, 12)])
 def test_a_fit_agrees_with_statsmodels(client, records, columns):
     features, labels = sample(records, columns)
     peer = sm.Logit(labels, sm.add_constant(features)).fit(disp=False, tol=1e-13)
@@ -62,9 +62,57 @@ def test_a_fit_agrees_with_statsmodels(client, records, columns):
     assert_close(got["parameters"], peer.params, 1e-11)
     assert_close(got["errors"], peer.bse, 1e-9)
     assert_close(got["log_likelihood"], peer.llf)
+    assert_close([got["intercept_interval"], *got["intervals"]], peer.conf_int(), 1e-8)
 
 
-def test_weights_are_frequencies_and_labels_may_be_shares(client):
+def test_a_fit_may_have_no_intercept(client):
+    data = sm.datasets.spector.load()
+    features, labels = data.exog.to_numpy(), data.endog.to_numpy()
+    peer = sm.Logit(labels, features).fit(disp=False, tol=1e-13)
+    got = call(client, PATH, features=features, labels=labels, fit_intercept=False, level=0.8)
+    assert_close(got["intervals"], peer.conf_int(0.2), 1e-8)
+    one_class = call(client, PATH, features=[-1, 1], labels=[1, 1], fit_intercept=False)
+    assert one_class["coefficients"] == [0]
+
+
+@pytest.mark.parametrize("scale", [1, 1e-200, 1e200])
+def test_weights_of_any_scale_give_the_sandwich(client, scale):
+    features, labels = sample()
+    weights, repeats = np.linspace(1, 30, 200), np.arange(200) % 3
+    y, x, w = (each.repeat(repeats, 0) for each in (labels, sm.add_constant(features), weights))
+    peer = sm.GLM(y, x, sm.families.Binomial(), var_weights=w).fit(cov_type="HC0", tol=1e-14)
+    got = fit(client, features, labels, weights=weights * scale, frequencies=repeats)
+    assert_close([got["parameters"], got["errors"]], [peer.params, peer.bse], 1e-8)
+
+
+def test_a_prior_joins_both_parts_of_the_sandwich(client):
+    features, labels = sample()
+    weights = np.linspace(0.1, 1.9, 200)
+    got = fit(client, features, labels, weights=7 * weights, prior={"std": 0.5})
+    peer = LogisticRegression(C=0.25, solver="newton-cholesky", tol=1e-12)
+    p = peer.fit(features, labels, weights).predict_proba(features)[:, 1]
+    x, penalty = sm.add_constant(features), np.diag([0, 4, 4, 4])
+    bread = np.linalg.inv(x.T * weights * p * (1 - p) @ x + penalty)
+    covariance = bread @ (x.T * (weights * (p - labels)) ** 2 @ x + penalty) @ bread
+    assert_close(got["coefficients"], peer.coef_[0], 1e-8)
+    assert_close(got["errors"], np.sqrt(covariance.diagonal()), 1e-8)
+
+
+def test_equal_weights_are_no_weights(client):
+    features, labels = sample()
+    masked = fit(client, features, labels, weights=0.3 * (np.arange(200) < 150))
+    assert masked == {**fit(client, features[:150], labels[:150]), "count": 200}
+
+
+@pytest.mark.parametrize("outlier", [1e6, -1e6])
+def test_an_outlier_that_a_large_fit_does_not_start_from_is_heeded(outlier):
+    features, labels = sample(20_000, 1)
+    features[1] = outlier
+    slopes = special.expit(sm.add_constant(features) @ fit_logistic(features, labels).parameters)
+    assert_close(sm.add_constant(features).T @ (slopes - labels), [0, 0], atol=1e-7)
+
+
+def test_frequencies_are_the_trials_behind_a_share(client):
     features, labels = sample()
     labels, weights = 0.25 + labels / 2, 4 * (np.arange(200) % 3)
     outcomes = np.r_[np.ones(200), np.zeros(200)]
@@ -72,7 +120,7 @@ def test_weights_are_frequencies_and_labels_may_be_shares(client):
     design = sm.add_constant(np.r_[features, features]).repeat(repeats, 0)
     peer = sm.Logit(outcomes.repeat(repeats), design).fit(disp=False, tol=1e-13)
     features[0] = 1e308
-    got = fit(client, features, labels, weights=weights)
+    got = fit(client, features, labels, frequencies=weights)
     assert_close(got["parameters"], peer.params, 1e-11)
     assert_close([*got["errors"], got["log_likelihood"]], [*peer.bse, peer.llf], 1e-9)
 

@@ -35,7 +35,8 @@ def regressions(draw, labels, **optional):
         "labels": lists(labels, records),
     }
     weights, prior = lists(non_negative, records), objects({"std": positive})
-    return draw(objects(required, weights=weights, prior=prior, **optional))
+    optional |= {"fit_intercept": st.booleans(), "level": level}
+    return draw(objects(required, weights=weights, frequencies=weights, prior=prior, **optional))
 
 
 def assert_ordered(*intervals, low=-math.inf, high=math.inf):
@@ -49,6 +50,7 @@ def assert_fit_or_refusal(response):
     got = answer(response)
     assert all(map(math.isfinite, [got["intercept"], *got["coefficients"]]))
     assert all(error >= 0 for error in got.get("standard_errors", []))
+    assert_ordered(got.get("intercept_interval"), *got.get("intervals", []))
 
 
 @given(
@@ -79,6 +81,7 @@ def test_categorical(client, fields):
         refusal(response)
         return
     got = answer(response)
+    assert_ordered(*got["intervals"], low=0, high=1)
     assert all(math.isclose(sum(got[name]), 1) for name in got.keys() & {"mle", "map"})
     assert -math.inf < got["log_likelihood"] <= 0
 
@@ -105,3 +108,28 @@ def test_linear_regression(client, fields):
 @given(regressions(st.integers(0, 1) | probability))
 def test_logistic_regression(client, fields):
     assert_fit_or_refusal(post(client, "estimates/logistic-regression", **fields))
+
+
+@st.composite
+def calibrations(draw):
+    records, classes = draw(st.integers(1, 6)), draw(st.integers(1, 3))
+    logit = finite | st.sampled_from([math.inf, -math.inf])
+    required = {
+        "logits": lists(lists(logit, classes), records),
+        "labels": lists(st.integers(0, max(classes - 1, 1)), records),
+        "include": st.just(["probabilities"]),
+    }
+    weights = lists(non_negative, records)
+    return draw(objects(required, weights=weights, frequencies=weights, level=level))
+
+
+@settings(max_examples=300)
+@given(calibrations())
+def test_calibration(client, fields):
+    response = post(client, "estimates/calibration", **fields)
+    if response.status_code == 422:
+        refusal(response)
+        return
+    got = answer(response)
+    assert 0 <= got["cost_after"] <= got["cost_before"] * (1 + 1e-12)
+    assert_ordered(*(got[name] for name in got if name.endswith("interval")))

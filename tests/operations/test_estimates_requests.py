@@ -48,6 +48,8 @@ BAD_REQUESTS = {
         ({**LINE, "labels": [1, 2]}, "/labels", "4 rows"),
         ({**LINE, "weights": [0, 0, 0, 0]}, "/weights", "nothing to average"),
         ({**LINE, "weights": [1, 1]}, "/weights", "for each record"),
+        ({**LINE, "frequencies": [1, 1]}, "/frequencies", "for each record"),
+        ({**LINE, "weights": [1, 1, 0, 0], "frequencies": [0, 0, 1, 1]}, "/frequencies", "are 0"),
         ({"features": [[[1]]], "labels": [1]}, "/features", "[n, d]"),
         ({"features": np.ones((1, 1001)), "labels": [1]}, "/features", "limit is 1,000"),
     ],

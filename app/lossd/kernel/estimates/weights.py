@@ -26,7 +26,7 @@ def combine(weights: Floats | None, frequencies: Floats | None) -> Weights:
     """
     if weights is None:
         return Weights(frequencies)
-    counts = (weights > 0) * (1.0 if frequencies is None else frequencies)
+    counts = np.where(weights > 0, 1.0 if frequencies is None else frequencies, 0.0)
     is_counted = counts > 0
     if np.ptp(weights[is_counted]) == 0:
         return Weights(counts)

@@ -1,4 +1,4 @@
-"""The estimates: a distribution's parameters, a regression's coefficients, a model's calibration."""
+"""The estimates: of a distribution's parameters, a regression's coefficients and a calibration."""
 
 from lossd.operations.estimates.bernoulli import Bernoulli
 from lossd.operations.estimates.calibration import Calibration

@@ -1,6 +1,5 @@
 """The request for the scaling that calibrates a classifier."""
 
-import math
 from typing import Any, ClassVar, Literal, NotRequired
 
 import numpy as np

@@ -74,11 +74,7 @@ _CALIBRATION_CAUSES = {
 
 
 def explain_regression(error: NoFitError, has_prior: bool) -> InvalidError:
-    prior = (
-        "a `prior` with a smaller `std`"
-        if has_prior
-        else "a `prior`, with a `std` such as 1"
-    )
+    prior = "a `prior` with a smaller `std`" if has_prior else "a `prior`, with a `std` such as 1"
     detail = _REGRESSION_CAUSES[error.obstacle].format(feature=error.index, prior=prior)
     return InvalidError(detail, "labels" if error.obstacle is Obstacle.ONE_CLASS else "features")
 
