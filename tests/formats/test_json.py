@@ -16,6 +16,7 @@ from lossd.formats.document import Selection
 from lossd.formats.json import lists
 from lossd.formats.json.reader import read_json
 from lossd.formats.json.writer import write_json
+from lossd.inputs.flaws import rectangular, settled
 from lossd.inputs.names import Names, name_at, name_of
 from lossd.inputs.roles import Kind, Role
 from lossd.limits import Limits
@@ -30,7 +31,16 @@ def read(body, block_bytes=1 << 17, decoder=lists._finite, limits=LIMITS):
     with ExitStack() as stack:
         stack.enter_context(patch("lossd.formats.json.arrays.BLOCK_BYTES", block_bytes))
         stack.enter_context(patch.multiple(lists, _finite=decoder, _LONG_LIST_BYTES=0))
-        return read_json(body, Selection({}), FIELDS, limits).values
+        values = read_json(body, Selection({}), FIELDS, limits).values
+    return {name: all_counted(name, value) for name, value in values.items()}
+
+
+def all_counted(name, value):
+    """Refuse what a reader carries, as a request does when every record counts."""
+    try:
+        return settled(rectangular(value), None)
+    except InvalidError as error:
+        raise InvalidError(str(error), name, *error.path) from None
 
 
 class RefusedError(Exception):

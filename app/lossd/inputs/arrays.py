@@ -3,29 +3,35 @@
 import math
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal, cast
 
 import numpy as np
 from pydantic import BeforeValidator, Field, GetPydanticSchema
 from pydantic_core.core_schema import no_info_plain_validator_function
 
 from lossd.errors import InvalidError, quote
-from lossd.inputs.names import Column, Names, name_at, name_of
+from lossd.inputs.flaws import (
+    Flawed,
+    FlawError,
+    index_of,
+    missing_in,
+    rectangular,
+    settled,
+    with_flaws,
+)
+from lossd.inputs.names import BLANK, Column, Names, blanks, name_at, name_of, renamed
+from lossd.inputs.ragged import Ragged
 from lossd.inputs.roles import Kind, Role
 from lossd.kernel.blocks import Array, Floats, highest, lowest
 from lossd.limits import MAX_RANK
 
 _LARGEST = sys.float_info.max
-
-_COLUMNS = (np.ndarray, Names)
+_COLUMNS = (np.ndarray, Names, Flawed, Ragged)
 
 ROW_SUM_TOLERANCE = 0.05
-
-
-def index_of(position: int, shape: tuple[int, ...]) -> tuple[int, ...]:
-    """The index along each axis of a flat position."""
-    return tuple(map(int, np.unravel_index(position, shape)))
+# A little over 1e-4, so that 1.0001 is within it in float32 too.
+_ROUNDING = 1.001e-4
 
 
 def refuse_first(is_wrong: Array, describe: Callable[[int], str], *path: str) -> None:
@@ -35,14 +41,15 @@ def refuse_first(is_wrong: Array, describe: Callable[[int], str], *path: str) ->
         raise InvalidError(describe(position), *path, *index_of(position, is_wrong.shape))
 
 
-def check_column(value: object) -> Column:
+def check_column(value: object) -> Column | Flawed:
+    """A rectangular array that is not empty, whatever its values."""
     if not isinstance(value, _COLUMNS) or not value.shape:
         raise InvalidError("should be an array, in square brackets")
     if not value.size:
         raise InvalidError("is empty")
     if len(value.shape) > MAX_RANK:
         raise InvalidError(f"nests more than {MAX_RANK} deep")
-    return value
+    return value if isinstance(value, np.ndarray) else rectangular(value)
 
 
 def refuse_text(names: Names, mend: str, *path: str) -> InvalidError:
@@ -52,37 +59,66 @@ def refuse_text(names: Names, mend: str, *path: str) -> InvalidError:
 
 @dataclass(frozen=True, slots=True)
 class Domain:
-    """A closed range that every number of an array must lie in."""
+    """A closed range that every number of an array must lie in, if its record counts."""
 
     low: float
     high: float
     otherwise: str
     """What to say of a number outside it."""
     takes_scalar: bool = False
+    takes_booleans: bool = False
+    """Whether JSON's booleans are 1 and 0 here, as a file's are everywhere."""
+    rounding: float = 0.0
+    """A number this little outside the range is read as the bound."""
 
     def validate(self, value: object) -> Array:
+        """A field's validator. Its `FlawError` is forgiven where the records do not count."""
         if self.takes_scalar and type(value) in (int, float):
             number = float(str(value))
             if not self.low <= number <= self.high:
                 raise InvalidError(self._describe(number))
             return np.array([number])
-        values = check_column(value)
-        if isinstance(values, Names):
-            raise refuse_text(values, "is not a number")
-        if self.low == -math.inf and values.dtype.kind == "b":
+        column = self._examined(check_column(value))
+        if isinstance(column, Flawed):
+            raise FlawError(column)
+        if self.low == -math.inf and column.dtype.kind == "b":
             raise InvalidError("holds booleans, where logarithms belong")
-        self.check(values)
-        return values
+        return column
 
-    def check(self, values: Array, *path: str) -> None:
-        if self.low <= lowest(values) and (self.high == math.inf or highest(values) <= self.high):
-            return
-        is_inside = (values >= np.float64(self.low)) & (values <= np.float64(self.high))
-        refuse_first(~is_inside, lambda at: self._describe(values.item(at)), *path)
+    def check(self, column: Column | Flawed, *path: str, counted: Array | None = None) -> Array:
+        """The numbers, all within the range. One outside it is refused if its record counts."""
+        column = self._examined(column, *path)
+        if isinstance(column, Flawed):
+            return cast(Array, settled(column, counted, *path))
+        return column
+
+    def _examined(self, column: Column | Flawed, *path: str) -> Array | Flawed:
+        values: Any = column.values if isinstance(column, Flawed) else column
+        if isinstance(values, Names):
+            raise refuse_text(values, "is not a number", *path)
+        if not isinstance(column, Flawed) and self._holds(values):
+            return cast(Array, values)
+        if isinstance(column, Flawed) and self.takes_booleans and values.dtype.kind == "b":
+            column = replace(column, is_flawed=column.is_missing)
+        low, high = np.float64(self.low - self.rounding), np.float64(self.high + self.rounding)
+        with np.errstate(invalid="ignore"):
+            is_outside = ~((values >= low) & (values <= high)).ravel()
+            is_nan = (values != values).ravel()
+        flawed = with_flaws(column, is_outside, lambda at: self._describe(values.item(at)), is_nan)
+        # A weight that is at fault must not excuse itself, so the placeholder is 1 where it can be.
+        placeholder = np.array(min(1.0, self.high), values.dtype)
+        mended = np.where(flawed.is_flawed.reshape(values.shape), placeholder, values)
+        if self.rounding:
+            mended[mended < self.low], mended[mended > self.high] = max(self.low, 0.0), self.high
+        return replace(flawed, values=mended) if flawed.is_flawed.any() else mended
+
+    def _holds(self, values: Array) -> bool:
+        is_unbounded = self.high == math.inf
+        return self.low <= lowest(values) and (is_unbounded or highest(values) <= self.high)
 
     def _describe(self, value: float) -> str:
         if math.isnan(value):
-            return "NaN is not a number; send one there, even for a record that has no weight"
+            return "NaN is not a number"
         if math.isinf(value) and self.high == _LARGEST:
             return f"{show(value)} is not finite"
         return f"{show(value)} {self.otherwise}"
@@ -127,9 +163,12 @@ _Name = str | float | bool
 
 _NOT_A_PROBABILITY = "is outside [0, 1]; are these logits?"
 FINITE = Domain(-_LARGEST, _LARGEST, "is not finite")
-NON_NEGATIVE = Domain(0.0, _LARGEST, "is negative")
-PROBABILITY = Domain(0.0, 1.0, _NOT_A_PROBABILITY)
-ROW_PROBABILITY = Domain(0.0, 1 + ROW_SUM_TOLERANCE, _NOT_A_PROBABILITY)
+NON_NEGATIVE = Domain(0.0, _LARGEST, "is negative", takes_booleans=True)
+PROBABILITY = Domain(0.0, 1.0, _NOT_A_PROBABILITY, rounding=_ROUNDING)
+ROW_PROBABILITY = Domain(0.0, 1 + ROW_SUM_TOLERANCE, _NOT_A_PROBABILITY, rounding=_ROUNDING)
+LOG_PROBABILITY = Domain(
+    -math.inf, 0.0, "is above 0; are these logits, or losses?", rounding=_ROUNDING
+)
 POSITIVE = Domain(math.ulp(0.0), _LARGEST, "is not above 0", takes_scalar=True)
 
 SCORES = Role(Kind.NUMBERS, form_of="scores")
@@ -147,22 +186,43 @@ Logits = Annotated[Array, SCORES, numbers_in(Domain(-math.inf, math.inf, ""), ne
 LogitRows = Annotated[Logits, CLASS_SCORES]
 Predictions = Annotated[Finite, SCORES]
 LogRates = Annotated[Array, SCORES, numbers_in(Domain(-math.inf, _LARGEST, ""), nested(_Extended))]
-LogProbabilities = Annotated[
-    Array,
-    SCORES,
-    numbers_in(
-        Domain(-math.inf, 0.0, "is above 0; are these logits, or losses?"), nested(_Extended)
-    ),
-]
+LogProbabilities = Annotated[Array, SCORES, numbers_in(LOG_PROBABILITY, nested(_Extended))]
 ClassWeights = Annotated[
     Array,
     Role(Kind.NUMBER_LIST),
     # The bound keeps a weighted probability's slope from overflowing on both sides at once.
     numbers_in(Domain(0.0, 1e100, "is outside [0, 1e100]"), nested(_AtLeastZero, 1)),
 ]
-Labels = Annotated[Column, Role(Kind.LABELS), checked_by(check_column, nested(_Name))]
-NameColumn = Annotated[Column, Role(Kind.NAMES), checked_by(check_column, nested(_Name))]
-Ids = Annotated[NameColumn, Role(Kind.IDS)]
+Labels = Annotated[
+    Column | Flawed, Role(Kind.LABELS), checked_by(check_column, nested(_Name | None))
+]
+"""Still unchecked: a function of `inputs.labels` reads them, once it is known which count."""
+NumericLabels = Annotated[
+    Column | Flawed, Role(Kind.NUMBERS), checked_by(check_column, nested(float | None))
+]
+"""Still unchecked, until `Domain.check` is told which count."""
+
+
+def check_ids(value: object, blank: str = "") -> Column:
+    """Names, of which those that are null or NaN become the blank one."""
+    column = check_column(value)
+    if isinstance(column, Flawed):
+        settled(replace(column, is_flawed=column.is_flawed & ~column.is_missing), None)
+    is_missing = missing_in(column)
+    names = cast(Column, column.values) if isinstance(column, Flawed) else column
+    return names if is_missing is None else renamed(names, is_missing, blank)
+
+
+def _check_groups(value: object) -> Column:
+    names = check_ids(value, BLANK)
+    return names if (is_blank := blanks(names)) is None else renamed(names, is_blank, BLANK)
+
+
+NameColumn = Annotated[Column, Role(Kind.NAMES), checked_by(_check_groups, nested(_Name | None))]
+"""An empty or missing name is `BLANK`."""
+Ids = Annotated[Column, Role(Kind.IDS), checked_by(check_ids, nested(_Name | None))]
+"""A missing id is the empty name, which `names.blanks` finds."""
+Clusters = Annotated[Ids, Role(Kind.NAMES, takes_own_column=False)]
 
 
 def _check_name(value: object) -> str | float:

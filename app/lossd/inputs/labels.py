@@ -1,25 +1,43 @@
-"""Labels in every form that callers send, as the numbers that the kernel takes."""
+"""Labels in every form that callers send, as the numbers that the kernel takes.
 
+`counted` flags the records that count, as `records.counted_records` gives them. The label of any
+other is not checked, and comes back as some valid one.
+"""
+
+import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from lossd.errors import InvalidError, quote
 from lossd.inputs.arrays import (
+    FINITE,
+    PROBABILITY,
     ROW_PROBABILITY,
     Domain,
-    index_of,
     refuse_first,
     refuse_text,
     show,
 )
-from lossd.inputs.names import Column, Names, factorize, folded, name_at, name_of
+from lossd.inputs.flaws import Flawed, index_of, missing_in, settled, spread, values_of, with_flaws
+from lossd.inputs.names import (
+    Column,
+    Names,
+    blanks,
+    factorize,
+    folded,
+    name_at,
+    name_of,
+    names_in,
+)
 from lossd.inputs.records import Shape, as_rows, row_sum_error, same_records
 from lossd.kernel.blocks import Array
 
-_BINARY = Domain(0.0, 1.0, "is outside [0, 1]; if it names a class, send `positive_label`")
+_BINARY = replace(
+    PROBABILITY, otherwise="is outside [0, 1]; if it names a class, send `positive_label`"
+)
 _SOFT = replace(ROW_PROBABILITY, otherwise="is outside [0, 1]; a row of labels holds probabilities")
 _NOT_BINARY = "is not a number; send unquoted numbers, booleans, or names with `positive_label`"
 _TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
@@ -29,16 +47,62 @@ def _listed(names: Sequence[str], most: int = 8) -> str:
     return ", ".join(map(quote, names[:most])) + (", ..." if len(names) > most else "")
 
 
+def labelled_records(
+    labels: Column | Flawed, records: Shape, skip_unlabelled: bool
+) -> Array | None:
+    """Flags, in the records' shape, for those that have a label. None if they all have.
+
+    An empty label is flagged only with `skip_unlabelled`. Otherwise it is left to be refused.
+    """
+    if not skip_unlabelled or labels.size % math.prod(records):
+        return None
+    found = (missing_in(labels), blanks(labels) if isinstance(labels, Names) else None)
+    is_empty = found[1] if found[0] is None else found[0]
+    return None if is_empty is None else np.asarray(~is_empty.reshape(*records, -1).all(axis=-1))
+
+
+def numeric_labels(
+    labels: Column | Flawed, counted: Array | None = None, domain: Domain = FINITE
+) -> Array:
+    """Numbers in a domain, in the labels' shape."""
+    return domain.check(labels, "labels", counted=counted)
+
+
 def binary_labels(
-    labels: Column, positive_label: str | float | None, field: str = "labels"
+    labels: Column | Flawed,
+    positive_label: str | float | None,
+    field: str = "labels",
+    counted: Array | None = None,
 ) -> Array:
     """Numbers in [0, 1], in the labels' shape."""
     if positive_label is not None:
-        return _is_positive(labels, name_of(positive_label), field)
-    if isinstance(labels, Names):
-        raise refuse_text(labels, _NOT_BINARY, field)
-    _BINARY.check(labels, field)
-    return labels
+        return _is_positive(labels, name_of(positive_label), field, counted)
+    if not isinstance(labels, np.ndarray):
+        labels = _as_numbers(labels, _NOT_BINARY, field, counted)
+    return _BINARY.check(labels, field, counted=counted)
+
+
+def _as_numbers(
+    labels: Column | Flawed, mend: str, field: str, counted: Array | None
+) -> Array | Flawed:
+    """Text makes names of a whole column, even if it is only in records that do not count."""
+    names = values_of(labels)
+    if not isinstance(names, Names):
+        return cast(Array | Flawed, labels)
+    if counted is None or spread(counted, names)[names.first_text]:
+        settled(labels, counted, field)
+        raise refuse_text(names, mend, field)
+    codes, distinct = factorize(names)
+    numbers = np.array([_number(name) for name in names_in(distinct)]).take(codes)
+    flawed = with_flaws(labels, np.isnan(numbers), lambda at: f"{quote(name_at(names, at))} {mend}")
+    return replace(flawed, values=numbers.reshape(names.shape))
+
+
+def _number(name: str) -> float:
+    try:
+        return float(_meaning(name))
+    except ValueError:
+        return math.nan
 
 
 def check_names(column: Column, field: str) -> None:
@@ -46,32 +110,58 @@ def check_names(column: Column, field: str) -> None:
         refuse_first(np.isnan(column), lambda _: "NaN is not a name", field)
 
 
-def _distinct_names(labels: Column, field: str) -> tuple[Array, Column]:
-    check_names(labels, field)
-    codes, distinct = factorize(labels)
-    return codes.reshape(labels.shape), distinct
+class _Distinct:
+    """The distinct names of the labels that count, in order of first appearance."""
 
+    def __init__(self, labels: Column | Flawed, field: str, counted: Array | None) -> None:
+        if (is_missing := missing_in(labels)) is not None:
+            labels = with_flaws(labels, is_missing, lambda _: "NaN is not a name", is_missing)
+        column = settled(labels, counted, field)
+        self._field, self._shape = field, column.shape
+        self._codes, self._names = factorize(column)
+        self._counted = None if counted is None else spread(counted, column)
+        self._used = np.arange(self._names.size)
+        if self._counted is not None:
+            self._used = cast(Array, factorize(self._codes[self._counted])[1])
+        # Only JSON's strings are matched exactly. People type files, and a number has no spelling.
+        self.is_loose = not isinstance(column, Names) or column.from_file
 
-def _is_loose(labels: Column) -> bool:
-    """Only JSON's strings are matched exactly. A file's are typed, and a number has no spelling."""
-    return not isinstance(labels, Names) or labels.from_file
+    def __len__(self) -> int:
+        return self._used.size
+
+    def name(self, at: int) -> str:
+        return name_at(self._names, self._used.item(at))
+
+    def refusal(self, at: int, detail: str) -> InvalidError:
+        """For the first label that has a name."""
+        has_name = self._codes == self._used[at]
+        first = (has_name if self._counted is None else has_name & self._counted).argmax()
+        return InvalidError(detail, self._field, *index_of(int(first), self._shape))
+
+    def mapped(self, values: Array) -> Array:
+        """Each label's value, given each name's."""
+        table = np.zeros(self._names.size, values.dtype)
+        table[self._used] = values
+        return table.take(self._codes).reshape(self._shape)
 
 
 def _meaning(name: str) -> str:
     return _TRUTHS.get(folded(name), folded(name))
 
 
-def _is_positive(labels: Column, positive: str, field: str) -> Array:
-    codes, distinct = _distinct_names(labels, field)
-    spell = folded if _is_loose(labels) else str
+def _is_positive(
+    labels: Column | Flawed, positive: str, field: str, counted: Array | None
+) -> Array:
+    distinct = _Distinct(labels, field, counted)
+    spell = folded if distinct.is_loose else str
     classes: dict[str, str] = {}
     is_positive = []
-    for code in range(distinct.size):
-        name = name_at(distinct, code)
+    for at in range(len(distinct)):
+        name = distinct.name(at)
         classes.setdefault(spell(name), name)
         if len(classes) > 2:
             detail = f"is a third class, and binary labels have two: {_listed([*classes.values()])}"
-            raise InvalidError(detail, field, *index_of(int((codes == code).argmax()), codes.shape))
+            raise distinct.refusal(at, detail)
         is_positive.append(spell(name) == spell(positive))
     negatives = [name for spelling, name in classes.items() if spelling != spell(positive)]
     # A batch of one class need not hold the positive label.
@@ -82,32 +172,34 @@ def _is_positive(labels: Column, positive: str, field: str) -> Array:
     if negatives and not is_stated and _meaning(negatives[0]) == _meaning(positive):
         detail = f"the label {_listed(negatives)} looks like {quote(positive)}; spell the two alike"
         raise InvalidError(detail, "positive_label")
-    flags: Array = np.array(is_positive).take(codes)
-    return flags
+    return distinct.mapped(np.array(is_positive, np.bool_))
 
 
 def class_indices(
-    labels: Column, classes: Sequence[str], field: str = "labels", ignored: str | None = None
+    labels: Column | Flawed,
+    classes: Sequence[str],
+    field: str = "labels",
+    ignored: str | None = None,
+    counted: Array | None = None,
 ) -> Array:
     """The position in `classes` of each label, or −1 for the ignored name, in the labels' shape."""
-    codes, distinct = _distinct_names(labels, field)
+    distinct = _Distinct(labels, field, counted)
     positions = {name: at for at, name in enumerate(classes)}
     if ignored is not None:
         positions[ignored] = -1
     typed: dict[str, int | None] = {}
-    if _is_loose(labels):
+    if distinct.is_loose:
         for name, at in positions.items():
             typed[folded(name)] = None if folded(name) in typed else at
     indices = []
-    for code in range(distinct.size):
-        name = name_at(distinct, code)
+    for at in range(len(distinct)):
+        name = distinct.name(at)
         index = positions[name] if name in positions else typed.get(folded(name))
         if index is None:
             detail = f"{quote(name)} is not one of the classes, which are {_listed(classes)}"
-            raise InvalidError(detail, field, *index_of(int((codes == code).argmax()), codes.shape))
+            raise distinct.refusal(at, detail)
         indices.append(index)
-    found: Array = np.array(indices).take(codes)
-    return found
+    return distinct.mapped(np.array(indices, np.intp))
 
 
 def check_class_count(classes: Sequence[str | float] | None, count: int) -> None:
@@ -119,20 +211,23 @@ class ClassLabels(NamedTuple):
     values: Array
     """A flat class index for each record, or a row of probabilities for each."""
     counted: Array | None = None
-    """Flat flags for the records that are not ignored; None if none is."""
+    """Flat flags for the records that are not ignored; None if none is. All may be."""
     row_sum_error: float | None = None
 
 
 def categorical_labels(
-    labels: Column,
+    labels: Column | Flawed,
     scores: Shape,
     classes: Sequence[str | float] | None,
     ignore_index: int | None,
+    counted: Array | None = None,
 ) -> ClassLabels:
     """Labels for scores of shape [..., K]. `ignore_index` is None where it was not sent."""
     records, class_count = scores[:-1] or (1,), scores[-1]
     check_class_count(classes, class_count)
-    if labels.shape != scores and not same_records(labels.shape, records):
+    if labels.shape == scores:
+        return _soft_labels(labels, ignore_index, counted)
+    if not same_records(labels.shape, records):
         raise InvalidError(
             f"has shape {list(labels.shape)}; for scores of shape {list(scores)}, send a class "
             f"for each record, {list(records)}, or a row of probabilities for each. Classes go on "
@@ -140,42 +235,55 @@ def categorical_labels(
             "labels",
         )
     ignored = -100 if ignore_index is None else ignore_index
-    if classes is not None and labels.shape != scores:
-        names = list(map(name_of, classes))
-        is_class = ignore_index is None and str(ignored) in names
-        labels = class_indices(labels, names, ignored=None if is_class else str(ignored))
-        ignored = -1
-    if isinstance(labels, Names):
-        if labels.shape == scores:
-            raise refuse_text(labels, "is not a probability; send one class a record", "labels")
-        raise refuse_text(labels, "is not a class index; if it is a name, send `classes`", "labels")
-    if labels.shape == scores:
-        if ignore_index not in (None, -100):
-            detail = "needs a class for each record; with rows of probabilities, use a weight of 0"
-            raise InvalidError(detail, "ignore_index")
-        _SOFT.check(labels, "labels")
-        return ClassLabels(as_rows(labels), None, row_sum_error(labels, None, "labels"))
-    return _checked_indices(labels, class_count, ignored)
+    if classes is None:
+        mend = "is not a class index; if it is a name, send `classes`"
+        numbers = _as_numbers(labels, mend, "labels", counted)
+        return _checked_indices(numbers, class_count, ignored, counted)
+    names = list(map(name_of, classes))
+    is_class = ignore_index is None and str(ignored) in names
+    indices = class_indices(labels, names, "labels", None if is_class else str(ignored), counted)
+    return _checked_indices(indices, class_count, -1, counted)
 
 
-def _checked_indices(labels: Array, class_count: int, ignored: int) -> ClassLabels:
-    if labels.dtype.kind == "b":
+def _soft_labels(
+    labels: Column | Flawed, ignore_index: int | None, counted: Array | None
+) -> ClassLabels:
+    numbers = _as_numbers(
+        labels, "is not a probability; send one class a record", "labels", counted
+    )
+    if ignore_index not in (None, -100):
+        detail = "needs a class for each record; with rows of probabilities, use a weight of 0"
+        raise InvalidError(detail, "ignore_index")
+    rows = _SOFT.check(numbers, "labels", counted=counted)
+    sum_error = row_sum_error(rows, counted, "labels")
+    if counted is not None and not counted.all():
+        # A padded row is all zeros, and cannot be divided by its sum.
+        rows = np.where(spread(counted, rows).reshape(rows.shape), rows, np.ones((), rows.dtype))
+    return ClassLabels(as_rows(rows), None, sum_error)
+
+
+def _checked_indices(
+    labels: Array | Flawed, class_count: int, ignored: int, counted: Array | None
+) -> ClassLabels:
+    values = cast(Array, values_of(labels))
+    if values.dtype.kind == "b":
         detail = "is a boolean, not a class index; if it is a name, send `classes`"
         raise InvalidError(detail, "labels", *index_of(0, labels.shape))
-    numbers = np.asarray(labels, np.float64)
-    counted = numbers != ignored
+    numbers = np.asarray(values, np.float64).ravel()
     is_class = (numbers >= 0) & (numbers < class_count) & (numbers == np.floor(numbers))
-    refuse_first(
-        counted & ~is_class,
-        lambda at: (
-            f"{show(numbers.item(at))} is not a class "
-            f"index from 0 to {class_count - 1}; if it is a name, send `classes`, and if it is "
-            "padding, `ignore_index`"
-        ),
-        "labels",
+    is_kept = numbers != ignored
+    if isinstance(labels, Flawed):
+        is_kept |= labels.is_flawed
+    elif (is_class & is_kept).all():
+        return ClassLabels(numbers)
+
+    def describe(at: int) -> str:
+        return (
+            f"{show(numbers.item(at))} is not a class index from 0 to {class_count - 1}; if it is "
+            "a name, send `classes`, and if it is padding, `ignore_index`"
+        )
+
+    settled(with_flaws(labels, is_kept & ~is_class, describe, np.isnan(numbers)), counted, "labels")
+    return ClassLabels(
+        np.where(is_class & is_kept, numbers, 0.0), None if is_kept.all() else is_kept
     )
-    if counted.all():
-        return ClassLabels(numbers.ravel())
-    if not counted.any():
-        raise InvalidError("are all ignored, so there is nothing to average", "labels")
-    return ClassLabels((numbers * counted).ravel(), counted.ravel())

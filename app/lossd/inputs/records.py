@@ -1,11 +1,13 @@
 """Rules that hold between a request's arrays: shapes, weights and rows of a distribution."""
 
 import math
+from functools import reduce
 
 import numpy as np
 
 from lossd.errors import InvalidError
 from lossd.inputs.arrays import ROW_SUM_TOLERANCE, refuse_first
+from lossd.inputs.flaws import spread
 from lossd.kernel.blocks import Array, Floats, highest
 from lossd.kernel.distribution import row_sums
 
@@ -37,21 +39,44 @@ def check_per_record(shape: Shape, name: str, records: Shape) -> None:
         )
 
 
+def per_record(values: Array, name: str, records: Shape) -> Array:
+    """Flat, from one value for each record or for each item of the first axis."""
+    check_per_record(values.shape, name, records)
+    size = math.prod(records)
+    return values.ravel() if values.size == size else np.repeat(values, size // values.size)
+
+
 def record_weights(
-    weights: Array | None, records: Shape, counted: Array | None = None
+    weights: Array | None, records: Shape, counted: Array | None = None, allow_none: bool = False
 ) -> Floats | None:
-    """One flat weight for each record, and 0 for those not counted. None if all are 1."""
+    """One flat weight for each record, and 0 for those not counted. None if all are 1.
+
+    With `allow_none` they may all be 0, as a shard's may.
+    """
     if weights is None:
-        return None if counted is None else counted.astype(np.float64)
-    check_per_record(weights.shape, "weights", records)
-    flat = np.asarray(weights, np.float64).ravel()
-    if flat.size < (size := math.prod(records)):
-        flat = np.repeat(flat, size // flat.size)
-    if counted is not None:
-        flat = flat * counted
-    if not flat.any():
-        raise InvalidError("are 0 for every record, so there is nothing to average", "weights")
-    return flat
+        flat = None if counted is None else counted.astype(np.float64).ravel()
+    else:
+        flat = np.asarray(per_record(weights, "weights", records), np.float64)
+        flat = flat if counted is None else flat * counted.ravel()
+    if flat is None or allow_none or flat.any():
+        return flat
+    if counted is not None and not counted.any():
+        raise InvalidError("are all ignored or empty, so there is nothing to average", "labels")
+    raise InvalidError("are 0 for every record, so there is nothing to average", "weights")
+
+
+def counted_records(**factors: Array | None) -> Array | None:
+    """Flags for the records that no factor gives 0. None if there is no factor.
+
+    The factors are named after their fields: `weights`, `frequencies`, or flags for `labels`. Each
+    has a value for every record or for every item of the first axis, as the flags then have.
+    """
+    sent = {name: factor for name, factor in factors.items() if factor is not None}
+    if not sent:
+        return None
+    shape = max(sent.values(), key=np.size).shape
+    flags = [per_record(factor != 0, name, shape) for name, factor in sent.items()]
+    return reduce(np.logical_and, flags).reshape(shape)
 
 
 def as_rows(array: Array) -> Array:
@@ -68,7 +93,7 @@ def row_sum_error(probabilities: Array, counted: Array | None, *path: str) -> fl
     sums = row_sums(as_rows(probabilities))
     errors = np.abs(sums - 1.0)
     if counted is not None:
-        errors *= counted
+        errors *= spread(counted, errors.reshape(probabilities.shape[:-1] or (1,)))
     worst = float(errors.max())
     # The slack admits a sum of 0.95, whose distance from 1 rounds to just over 0.05.
     tolerance = ROW_SUM_TOLERANCE + 1e-12
@@ -87,7 +112,7 @@ def row_sum_error(probabilities: Array, counted: Array | None, *path: str) -> fl
 def check_logit_rows(logits: Array, counted: Array | None, *path: str) -> None:
     """Refuse a counted row whose softmax is undefined."""
     rows = as_rows(logits)
-    flags = np.ones(len(rows), np.bool_) if counted is None else counted
+    flags = np.ones(len(rows), np.bool_) if counted is None else spread(counted, logits[..., :1])
     # Only a row that starts with a masked class can be masked throughout.
     if (suspects := flags & (rows[:, 0] == -np.inf)).any():
         suspects &= (rows == -np.inf).all(axis=1)

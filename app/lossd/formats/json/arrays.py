@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,8 @@ from lossd.formats.json import outline as outlines
 from lossd.formats.json.lists import ListReader
 from lossd.formats.json.outline import CLOSE, COMMA, OPEN
 from lossd.formats.json.values import decode, syntax_error
-from lossd.inputs.names import Column, Names, name_of
+from lossd.inputs.flaws import Flawed, ReadColumn, in_rows
+from lossd.inputs.names import Column, Names, name_of, taken
 from lossd.kernel.blocks import Array, highest, lowest
 from lossd.limits import MAX_RANK
 
@@ -24,9 +26,11 @@ _LONGEST_TEXT = 1 << 20
 _QUOTE, _BRACE = b'"{'
 _INFINITIES = {"Infinity": math.inf, "-Infinity": -math.inf}
 _EXACT_INTEGERS = 2.0**53
+# The states of a value that is not as it should be.
+_MISSING, _NOT_A_NUMBER, _EMPTY_LIST = 1, 2, 3
 
 
-def read_array(body: Body, start: int, path: Path, may_name: bool) -> tuple[Column, int]:
+def read_array(body: Body, start: int, path: Path, may_name: bool) -> tuple[ReadColumn, int]:
     """The array whose bracket stands at `start`, and the position after it."""
     end = body.find(b"]", start)
     if end > 0 and body.find(b"[", start + 1, end) < 0:
@@ -100,9 +104,11 @@ class _ArrayReader:
         self._body, self._position, self._path, self._may_name = body, start, path, may_name
         self._outline = bytearray()
         self._count = 0
-        self._first_text: int | None = None
+        self._first_text = sys.maxsize
+        self._flawed: dict[int, tuple[_Block, Array]] = {}
+        """The blocks that have flaws, by their first value's position, with each value's state."""
 
-    def read(self) -> tuple[Column, int]:
+    def read(self) -> tuple[ReadColumn, int]:
         parts: list[Any] = []
         for block in self._blocks():
             part = (_exact_numbers if self._may_name else lists.numbers)(block.text)
@@ -113,8 +119,35 @@ class _ArrayReader:
                 part = part[block.values]
             parts.append(part)
             self._count += len(part)
-        shape = outlines.shape_of(self._outline, self._path)
-        return self._join(parts, shape), self._position
+        return self._assemble(parts), self._position
+
+    def _assemble(self, parts: list[Any]) -> ReadColumn:
+        states = np.zeros(self._count if self._flawed else 1, np.int8)
+        for start, (_, block_states) in self._flawed.items():
+            states[start : start + block_states.size] = block_states
+        try:
+            if (is_empty := states == _EMPTY_LIST).any():
+                index = outlines.index_of_value(self._outline, int(is_empty.argmax()))
+                raise InvalidError("is empty", *self._path, *index[:-1])
+            shape = outlines.shape_of(self._outline, self._path)
+        except InvalidError:
+            if (ragged := self._as_ragged(parts, np.broadcast_to(states, self._count))) is None:
+                raise
+            return ragged
+        return _with_states(self._join(parts, shape), states, self._describe)
+
+    def _as_ragged(self, parts: list[Any], states: Array) -> ReadColumn | None:
+        """Lists of unequal length, and nulls in place of lists. None for any other shape."""
+        if (layout := outlines.rows_of(self._outline)) is None:
+            return None
+        rows, is_bare = layout
+        if (states[is_bare] != _MISSING).any():
+            return None
+        kept = np.flatnonzero(~is_bare & (states != _EMPTY_LIST))
+        values = taken(self._join(parts, (self._count,)), kept)
+        flat = _with_states(values, states[kept], lambda at: self._describe(kept[at]))
+        lengths = np.bincount(rows[kept], minlength=rows[-1] + 1)
+        return in_rows(flat, lengths, np.bincount(rows[is_bare], minlength=lengths.size) > 0)
 
     def _blocks(self) -> Iterator[_Block]:
         depth = 0
@@ -159,68 +192,86 @@ class _ArrayReader:
             raise InvalidError("is an object, where a value belongs", *self._path, *index)
         return positions[: last + 1], marks[: last + 1], levels[: last + 1]
 
-    def _read_generally(self, block: _Block) -> Any:
-        """A block's values as float64, as booleans, or as Arrow text."""
-        values = decode(block.text, self._body, block.position)
+    def _values_of(self, block: _Block) -> list[Any]:
+        values: list[Any] = decode(block.text, self._body, block.position)
         if not values or block.text.find(b"[", 1) > 0:
             values = list(_flatten([values]))
-        values = values[block.values]
-        types = set(map(type, values))
-        if not self._may_name:
-            return np.array([self._number(value, at) for at, value in enumerate(values)])
-        if types == {bool}:
+        return values[block.values]
+
+    def _read_generally(self, block: _Block) -> Any:
+        """A block's values as float64, as booleans, or as Arrow text; all absent, as int8."""
+        values = self._values_of(block)
+        states = np.frombuffer(bytearray(map(self._state, values)), np.int8)
+        if states.any():
+            self._flawed[self._count] = block, states
+        is_absent = (states == _MISSING) | (states == _EMPTY_LIST)
+        if is_absent.all():
+            return np.zeros(len(values), np.int8)
+        # A neighbour stands in for what is absent, so that the block keeps its type.
+        neighbour = values[is_absent.argmin()]
+        for at in np.flatnonzero(is_absent).tolist():
+            values[at] = neighbour
+        if set(map(type, values)) == {bool}:
             return np.frombuffer(bytes(values), np.bool_)
+        if self._may_name and not all(map(_is_exact_number, values)):
+            return self._as_text(values, states, self._count)
+        return np.array(list(map(_number, values)))
+
+    def _state(self, value: Any) -> int:
+        if value is None or (self._may_name and value != value):
+            return _MISSING
+        if type(value) is list:
+            return _EMPTY_LIST
+        is_number = type(value) in (int, float) or value in _INFINITIES
+        return 0 if is_number or self._may_name else _NOT_A_NUMBER
+
+    def _as_text(self, values: list[Any], states: Array, start: int) -> Any:
         import pyarrow as pa
 
-        if types == {str}:
-            self._note_text(0)
-            return pa.array(values, pa.string())
-        return pa.array([self._name(value, at) for at, value in enumerate(values)], pa.string())
+        texts = (at for at, x in enumerate(values) if not (states[at] or _is_exact_number(x)))
+        if (first := next(texts, None)) is not None:
+            self._first_text = min(self._first_text, start + first)
+        return pa.array(list(map(name_of, values)), pa.string())
 
-    def _number(self, value: Any, at: int) -> float:
-        if type(value) in (int, float):
-            return float(str(value))  # Unlike float(), this takes an integer past 1e308.
-        if isinstance(value, str) and value in _INFINITIES:
-            return _INFINITIES[value]
-        raise self._misfit(value, at, "a number")
-
-    def _name(self, value: Any, at: int) -> str:
-        if value is None or value == [] or value != value:
-            raise self._misfit(value, at, "a number or a name")
-        if not (type(value) in (int, float) and abs(value) < _EXACT_INTEGERS):
-            self._note_text(at)
-        return name_of(value)
-
-    def _note_text(self, at: int) -> None:
-        if self._first_text is None:
-            self._first_text = self._count + at
-
-    def _misfit(self, value: Any, at: int, expected: str) -> InvalidError:
-        index = outlines.index_of_value(self._outline, self._count + at)
-        if value == []:
-            return InvalidError("is empty", *self._path, *index[:-1])
+    def _describe(self, position: int) -> str:
+        start = max(start for start in self._flawed if start <= position)
+        value = self._values_of(self._flawed[start][0])[position - start]
         if isinstance(value, str):
-            detail = f"{quote(value)} is text, not {expected}; send numbers without quotes"
-            detail += ', and infinity as "Infinity" or "-Infinity"'
-        else:
-            mend = "; send 1 or 0" if isinstance(value, bool) else ""
-            detail = f"{json.dumps(value)} is not {expected}{mend}"
-        return InvalidError(detail, *self._path, *index)
+            return (
+                f"{quote(value)} is text, not a number; send numbers without quotes, and infinity "
+                'as "Infinity" or "-Infinity"'
+            )
+        mend = "; send 1 or 0" if isinstance(value, bool) else ""
+        return f"{json.dumps(value)} is not a number{' or a name' * self._may_name}{mend}"
 
     def _join(self, parts: list[Any], shape: tuple[int, ...]) -> Column:
-        if all(isinstance(part, np.ndarray) and part.dtype == parts[0].dtype for part in parts):
-            joined: Array = np.concatenate(parts)
+        types = {getattr(part, "dtype", None) for part in parts} - {np.dtype(np.int8)}
+        if not self._may_name or (None not in types and len(types) < 2):
+            dtype = np.bool_ if types == {np.dtype(np.bool_)} else np.float64
+            joined: Array = np.concatenate(parts, dtype=dtype, casting="unsafe")
             return joined.reshape(shape)
-        import pyarrow as pa
-
-        self._count = 0
-        first_text, self._first_text = self._first_text, None
+        start = 0
         for at, part in enumerate(parts):
             if isinstance(part, np.ndarray):
-                parts[at] = pa.array(list(map(self._name, part.tolist(), range(part.size))))
-            self._count += len(part)
-        first = min(at for at in (first_text, self._first_text) if at is not None)
-        return _as_names(parts, shape, first)
+                states = self._flawed[start][1] if start in self._flawed else np.zeros(part.size)
+                parts[at] = self._as_text(part.tolist(), states, start)
+            start += len(part)
+        return _as_names(parts, shape, self._first_text)
+
+
+def _is_exact_number(value: Any) -> bool:
+    return type(value) in (int, float) and abs(value) < _EXACT_INTEGERS
+
+
+def _number(value: Any) -> float:
+    if type(value) is float:
+        return value
+    # Unlike float() alone, this takes an integer past 1e308.
+    return float(str(value)) if type(value) is int else _INFINITIES.get(value, 0.0)
+
+
+def _with_states(values: Column, states: Array, describe: Callable[[int], str]) -> Column | Flawed:
+    return Flawed(values, states != 0, states == _MISSING, describe) if states.any() else values
 
 
 def _flatten(values: list[Any]) -> Iterator[Any]:

@@ -51,6 +51,16 @@ def shape_of(outline: bytearray, path: Path) -> tuple[int, ...]:
     return shape
 
 
+def rows_of(outline: bytearray) -> tuple[Array, Array] | None:
+    """For a list of lists: each value's row, and whether it stands alone, in place of a list."""
+    marks = np.frombuffer(outline, np.uint8)
+    levels = depths(marks)
+    if levels.max() != 2:
+        return None
+    starts = np.append(0, np.flatnonzero(marks == COMMA))
+    return np.cumsum(levels[starts] == 1) - 1, np.maximum.reduceat(levels, starts) == 1
+
+
 def _ragged(outline: bytearray, expected: bytes, path: Path) -> InvalidError:
     size = min(len(outline), len(expected))
     actual, wanted = (np.frombuffer(marks, np.uint8, size) for marks in (outline, expected))

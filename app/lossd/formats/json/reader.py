@@ -48,7 +48,10 @@ def _skip(pattern: re.Pattern[bytes], body: Body, position: int) -> int:
 def _find_object(body: Body) -> int:
     start = _skip(_START, body, 0)
     if body[start : start + 1] != _OPEN_OBJECT:
-        problem = "expecting an object (a file in another format needs its Content-Type)"
+        problem = (
+            "expecting an object (a file in another format needs its Content-Type, and curl's "
+            "--data-binary in place of -d)"
+        )
         raise syntax_error(problem, body, start)
     return start
 

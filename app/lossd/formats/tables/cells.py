@@ -1,6 +1,7 @@
 """Turn an Arrow column of any layout into an array of numbers, or into `Names`."""
 
 import math
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -8,28 +9,81 @@ import pyarrow.compute as pc
 
 from lossd.errors import InvalidError, quote
 from lossd.formats.source import AS_NAMES, Budget, Reading
-from lossd.formats.tables.buffers import BLOCK_CELLS, DTYPES, Cells, chunks_of, to_numpy
-from lossd.formats.tables.text import EMPTY, Notation, Shape, read_text, refuse_flagged
+from lossd.formats.tables.buffers import BLOCK_CELLS, DTYPES, Cells, chunks_of, from_numpy, to_numpy
+from lossd.formats.tables.text import Notation, Shape, read_text
+from lossd.inputs.flaws import EMPTY, Flawed, ReadColumn, in_rows, index_of, with_missing
 from lossd.inputs.names import Column
+from lossd.kernel.blocks import Array
 from lossd.limits import MAX_RANK
 
-_LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
-_TEXTS = (pa.string(), pa.large_string(), pa.string_view(), pa.binary(), pa.large_binary())
+_LISTS = (
+    pa.ListType,
+    pa.LargeListType,
+    pa.FixedSizeListType,
+    pa.ListViewType,
+    pa.LargeListViewType,
+)
+_TEXTS = (
+    pa.string(),
+    pa.large_string(),
+    pa.string_view(),
+    pa.binary(),
+    pa.large_binary(),
+    pa.binary_view(),
+)
 _WIDEST_SCALAR_BYTES = 32
 
 
-def to_column(cells: Cells, reading: Reading, notation: Notation, budget: Budget) -> Column:
+def to_column(cells: Cells, reading: Reading, notation: Notation, budget: Budget) -> ReadColumn:
     if cells.type.id in DTYPES and not cells.null_count:
         budget.limits.check_numbers(len(cells))
         return to_numpy(cells)
-    cells, shape = _flattened(cells, budget)
+    if isinstance(cells.type, _LISTS) and not is_list(cells.type.value_type):
+        budget.limits.check_numbers(len(cells))
+        lengths = to_numpy(pc.list_value_length(cells).fill_null(0))
+        if cells.null_count or (lengths != lengths[:1]).any():
+            budget.limits.check_numbers(int(lengths.sum()))
+            items = _items(cells)
+            flat = _read_values(items, (len(items),), reading, notation, budget)
+            return in_rows(flat, lengths.astype(np.intp), to_numpy(cells.is_null()))
+    return _read_values(*_flattened(cells, budget), reading, notation, budget)
+
+
+def _read_values(
+    cells: Cells, shape: Shape, reading: Reading, notation: Notation, budget: Budget
+) -> Column | Flawed:
+    if isinstance(cells.type, pa.RunEndEncodedType):
+        cells = _runs_as_dictionary(cells)
+    if isinstance(cells.type, pa.DictionaryType) and cells.type.value_type in _TEXTS:
+        words, codes = _words_and_codes(cells)
+        return read_text(words, shape, reading, notation, codes)
     cells = plain(cells, budget)
-    _refuse_nulls(cells, shape)
     if cells.type == pa.bool_() and reading in AS_NAMES:
         cells = cells.cast(pa.string())
     if cells.type == pa.string():
         return read_text(cells, shape, reading, notation)
-    return to_numpy(cells).reshape(shape)
+    if not cells.null_count:
+        return to_numpy(cells).reshape(shape)
+    is_null = to_numpy(cells.is_null())
+    values = to_numpy(cells.fill_null(False) if cells.type == pa.bool_() else cells)
+    # What lies under a null is arbitrary.
+    return with_missing(np.where(is_null, values.dtype.type(0), values).reshape(shape), is_null)
+
+
+def _words_and_codes(cells: Cells) -> tuple[Cells, Array]:
+    """Every chunk's dictionary end to end, after a word for null; and each cell's place there."""
+    dictionaries, codes = [pa.array([""])], np.empty(len(cells), np.int32)
+    previous, first_word, start = None, 0, 0
+    for chunk in chunks_of(cells):
+        if previous is None or not chunk.dictionary.equals(previous):
+            previous, first_word = chunk.dictionary, first_word + len(dictionaries[-1])
+            dictionaries.append(_as_text(previous))
+        part = codes[start : start + len(chunk)]
+        np.add(to_numpy(chunk.indices), first_word, part, dtype=np.int32, casting="unsafe")
+        if chunk.indices.null_count:
+            part[to_numpy(chunk.indices.is_null())] = 0
+        start += len(chunk)
+    return pa.chunked_array(dictionaries), codes
 
 
 def is_list(arrow_type: pa.DataType) -> bool:
@@ -41,6 +95,8 @@ def plain(cells: Cells, budget: Budget) -> Cells:
     budget.limits.check_numbers(len(cells))
     if isinstance(cells.type, pa.BaseExtensionType):
         cells = _storage(cells)
+    if isinstance(cells.type, pa.RunEndEncodedType):
+        cells = _runs_as_dictionary(cells)
     if isinstance(cells.type, pa.DictionaryType):
         return _decoded(cells, budget)
     if cells.type.id in DTYPES or cells.type in (pa.string(), pa.bool_()):
@@ -83,6 +139,17 @@ def _storage(cells: Cells) -> Cells:
     return pa.chunked_array([chunk.storage for chunk in chunks_of(cells)], cells.type.storage_type)
 
 
+def _runs_as_dictionary(cells: Cells) -> Cells:
+    """Decoding the runs outright would copy a long text once for each row."""
+    parts = []
+    for chunk in chunks_of(cells):
+        rows = np.arange(chunk.offset, chunk.offset + len(chunk))
+        runs = np.searchsorted(to_numpy(chunk.run_ends), rows, "right")
+        parts.append(pa.DictionaryArray.from_arrays(from_numpy(runs), chunk.values))
+    coded: Any = pa.dictionary(pa.int64(), cells.type.value_type)
+    return pa.chunked_array(parts, coded)
+
+
 def _decoded(cells: Cells, budget: Budget) -> Cells:
     parts = []
     for chunk in chunks_of(cells):
@@ -97,21 +164,26 @@ def _decoded(cells: Cells, budget: Budget) -> Cells:
 def _flattened(cells: Cells, budget: Budget) -> tuple[Cells, Shape]:
     """The values inside any lists, and the shape that the lists give them."""
     shape: Shape = (len(cells),)
+    budget.limits.check_numbers(len(cells))
     while True:
-        budget.limits.check_numbers(math.prod(shape))
         if len(shape) > MAX_RANK:
             raise InvalidError(f"nests more than {MAX_RANK} deep")
         if not is_list(cells.type):
             return cells, shape
-        _refuse_nulls(cells, shape)
+        if cells.null_count:
+            raise InvalidError(EMPTY, *index_of(int(to_numpy(cells.is_null()).argmax()), shape))
         if isinstance(cells.type, pa.FixedShapeTensorType):
             if (order := cells.type.permutation) and order != sorted(order):
                 raise InvalidError("is a tensor with permuted axes; save it in C order")
             cells, shape = _storage(cells), (*shape, *cells.type.shape)
         else:
             shape = (*shape, _common_length(cells, shape))
-        parts = [chunk.flatten() for chunk in chunks_of(cells)]
-        cells = pa.chunked_array(parts, cells.type.value_type)
+        budget.limits.check_numbers(math.prod(shape))
+        cells = _items(cells)
+
+
+def _items(lists: Cells) -> Cells:
+    return pa.chunked_array([chunk.flatten() for chunk in chunks_of(lists)], lists.type.value_type)
 
 
 def _common_length(lists: Cells, shape: Shape) -> int:
@@ -122,10 +194,5 @@ def _common_length(lists: Cells, shape: Shape) -> int:
     if (differs := lengths != first).any():
         at = int(differs.argmax())
         detail = f"has {lengths[at]} items, but the first has {first}; arrays must be rectangular"
-        raise InvalidError(detail, *map(int, np.unravel_index(at, shape)))
+        raise InvalidError(detail, *index_of(at, shape))
     return first
-
-
-def _refuse_nulls(cells: Cells, shape: Shape) -> None:
-    if cells.null_count:
-        refuse_flagged(cells.is_null(), shape, lambda _: EMPTY)

@@ -2,23 +2,23 @@
 
 import re
 import sys
-from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
+from dataclasses import replace
+from typing import NamedTuple, cast
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from lossd.errors import InvalidError, quote
-from lossd.formats.source import Reading
+from lossd.formats.source import AS_NAMES, Reading
 from lossd.formats.tables.buffers import BLOCK_CELLS, Cells, chunks_of, from_numpy, to_numpy
-from lossd.inputs.names import Column, Names
+from lossd.inputs.flaws import EMPTY, Flawed, side_by_side, with_missing
+from lossd.inputs.names import Column, Names, blanks, name_at, taken
 from lossd.kernel.blocks import Array
 
 Shape = tuple[int, ...]
 
-EMPTY = "is empty or null; fill it in or remove the row"
 SPACES = " \t\N{NO-BREAK SPACE}"
 MISSING = r"^(NA|#?N/A|n/a|<NA>|-?NaN|-?nan|NaT|NULL|null|#[A-Z/0]+[!?])$"
 """What R, pandas, SQL and Excel write where there is no value."""
@@ -48,25 +48,45 @@ class Notation(NamedTuple):
     """Whether even its header has spaces round the cells."""
 
 
-def read_text(texts: Cells, shape: Shape, reading: Reading, notation: Notation) -> Column:
+def read_text(
+    texts: Cells, shape: Shape, reading: Reading, notation: Notation, codes: Array | None = None
+) -> Column | Flawed:
+    """Read a text for each cell or, with `codes`, the texts that the cells choose among."""
+    if texts.null_count:
+        texts = texts.fill_null("")
     if notation.is_padded if reading is Reading.IDS else notation.is_all_text:
         texts = pc.utf8_trim(texts, SPACES)
-    refuse_flagged(is_empty(texts), shape, lambda _: EMPTY)
-    if reading in (Reading.NUMBERS, Reading.LABELS):
-        if (values := parsed(texts, notation)) is not None:
+    if codes is None and reading not in AS_NAMES:
+        may_be_names = reading is Reading.LABELS and not any_match(texts.slice(0, 1), _NUMBER)
+        if not may_be_names and (values := parsed(texts, notation)) is not None:
             return to_numpy(values).reshape(shape)
-        if reading is Reading.NUMBERS:
-            raise _first_misfit(texts, shape, notation)
-    names = Names(pa.chunked_array(chunks_of(texts), pa.string()), shape, from_file=True)
-    is_label = reading in (Reading.LABELS, Reading.CLASSES)
-    if is_label and any_match(names.factorized[1].texts, MISSING):
-        is_missing = pc.match_substring_regex(texts, MISSING)
-        refuse_flagged(is_missing, shape, lambda at: _cause(texts[at].as_py()))
-    if reading is Reading.LABELS:
-        # The schema's message points at the first label that is not a number.
-        first = to_numpy(_is_misfit(texts, notation)).argmax()
-        return Names(names.texts, shape, from_file=True, first_text=int(first))
-    return names
+    names = Names(pa.chunked_array(chunks_of(texts), pa.string()), shape, True, codes=codes)
+    if reading in (Reading.NUMBERS, Reading.LABELS, Reading.CLASSES):
+        return _read_distinct(names, reading, notation)
+    return with_missing(names, blanks(names))
+
+
+def _read_distinct(names: Names, reading: Reading, notation: Notation) -> Column | Flawed:
+    """Read each distinct text once, and give every cell its text's value or flaw."""
+    codes, distinct = names.factorized
+    words: Cells = distinct.words
+    is_missing = to_numpy(pc.or_(is_empty(words), pc.match_substring_regex(words, MISSING)))
+    is_flawed, column = is_missing.copy(), cast(Column, distinct)
+    if reading is not Reading.CLASSES:
+        present = np.flatnonzero(~is_missing)
+        values, is_misfit = _parsed_where_possible(words.take(from_numpy(present)), notation)
+        if reading is Reading.LABELS and is_misfit.any():
+            # The schema's message points at the first label that is not a number.
+            column = replace(distinct, first_text=int(present[is_misfit.argmax()]))
+        else:
+            is_flawed[present[is_misfit]] = True
+            column = np.zeros(len(words), values.dtype)
+            column[~is_flawed] = values
+    column = taken(column, codes.reshape(names.shape))
+    if not is_flawed.any():
+        return column
+    flags = is_flawed.take(codes), is_missing.take(codes)
+    return Flawed(column, *flags, lambda at: _cause(name_at(names, at)))
 
 
 def is_empty(texts: Cells) -> Cells:
@@ -115,41 +135,28 @@ def any_match(texts: Cells, pattern: str) -> bool:
     return bool(pc.any(pc.match_substring_regex(texts, pattern)).as_py())
 
 
-def _is_misfit(texts: Cells, notation: Notation) -> Cells:
-    """Flags for the cells that are not of the first cell's sort: boolean, or else number."""
+def _parsed_where_possible(texts: Cells, notation: Notation) -> tuple[Array, Array]:
+    """The cells of the first one's sort, boolean or else number; and flags for the others."""
+    if (values := parsed(texts, notation)) is not None:
+        return to_numpy(values), np.zeros(len(texts), np.bool_)
     if any_match(texts.slice(0, 1), _BOOLEAN):
-        return pc.invert(pc.match_substring_regex(texts, _BOOLEAN))
-    return pc.invert(pc.match_substring_regex(_respelled(texts, notation), _NUMBER))
-
-
-def _first_misfit(texts: Cells, shape: Shape, notation: Notation) -> InvalidError:
-    at = int(to_numpy(_is_misfit(texts, notation)).argmax())
-    return _error_at(at, shape, _cause(texts[at].as_py()))
+        fits = pc.match_substring_regex(texts, _BOOLEAN)
+    else:
+        texts = _respelled(texts, notation)
+        fits = pc.match_substring_regex(texts, _NUMBER)
+    return to_numpy(parsed(texts.filter(fits), Notation())), ~to_numpy(fits)
 
 
 def _cause(text: str) -> str:
     causes = (cause for pattern, cause in _CAUSES.items() if re.match(pattern, text[:64]))
-    return f"{quote(text)} {next(causes, 'is not a number')}"
+    return f"{quote(text)} {next(causes, 'is not a number')}" if text else EMPTY
 
 
-def refuse_flagged(flags: Cells, shape: Shape, describe: Callable[[int], str]) -> None:
-    if pc.any(flags).as_py():
-        at = int(to_numpy(flags).argmax())
-        raise _error_at(at, shape, describe(at))
+def interleaved(columns: list[Names]) -> Column:
+    return cast(Column, side_by_side(columns))
 
 
-def _error_at(position: int, shape: Shape, detail: str) -> InvalidError:
-    return InvalidError(detail, *map(int, np.unravel_index(position, shape)))
-
-
-def interleaved(columns: list[Names]) -> Names:
-    """Columns of one shape, side by side along a new last axis."""
-    texts = pa.chunked_array([chunk for column in columns for chunk in column.texts.chunks])
-    order = np.arange(len(texts), dtype=np.int32).reshape(len(columns), -1).T
-    return Names(texts.take(from_numpy(order)), (*columns[0].shape, len(columns)), from_file=True)
-
-
-def read_numpy_text(array: Array, reading: Reading) -> Column:
+def read_numpy_text(array: Array, reading: Reading) -> Column | Flawed:
     """Read NumPy's fixed-width text, or its booleans as names."""
     flat = array.ravel()
     # Arrow takes four bytes for a character, and trusts them.

@@ -1,0 +1,80 @@
+"""Field types with a value for each token, whose documents may differ in length."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Annotated, Any, Literal, cast
+
+import numpy as np
+from pydantic import GetPydanticSchema
+
+from lossd.errors import InvalidError
+from lossd.inputs.arrays import (
+    FINITE,
+    LOG_PROBABILITY,
+    NON_NEGATIVE,
+    SCORES,
+    check_ids,
+    checked_by,
+    nested,
+)
+from lossd.inputs.flaws import EMPTY, Flawed, FlawError, values_of
+from lossd.inputs.names import Column, taken
+from lossd.inputs.ragged import Ragged, as_ragged
+from lossd.inputs.roles import Kind, Role
+from lossd.kernel.blocks import Array
+
+
+def _without_opening_nulls(column: Flawed) -> Flawed:
+    """An echoed prompt's first token has no log-probability, for nothing came before it."""
+    values = column.values
+    if len(values.shape) > 2 or not values.size:
+        return column
+    ragged = values if isinstance(values, Ragged) else as_ragged(values)
+    starts = ragged.starts()
+    opened = (ragged.lengths > 0) & column.is_missing.take(starts, mode="clip")
+    if ragged.opened_by_null is not None or not opened.any():
+        return column
+    kept = np.delete(np.arange(ragged.size), starts[opened])
+    return Flawed(
+        Ragged(taken(ragged.values, kept), ragged.lengths - opened, ragged.is_null, opened),
+        column.is_flawed[kept],
+        column.is_missing[kept],
+        lambda at: column.describe(kept[at]),
+    )
+
+
+def by_document(
+    check: Callable[[object], Column], item: Any, drops_opening_nulls: bool = True
+) -> GetPydanticSchema:
+    """Validate a field as `check` does, and also as `Ragged` documents. `item` is for the spec."""
+
+    def validate(value: object) -> Column | Ragged:
+        if not isinstance(value, Flawed | Ragged):
+            return check(value)
+        if drops_opening_nulls and isinstance(value, Flawed):
+            value = _without_opening_nulls(value)
+        ragged = values_of(value)
+        if not isinstance(ragged, Ragged):
+            return check(value)
+        if ragged.is_null is not None and ragged.is_null.any():
+            raise InvalidError(EMPTY, int(ragged.is_null.argmax()))
+        flat = replace(value, values=ragged.values) if isinstance(value, Flawed) else ragged.values
+        try:
+            return replace(ragged, values=check(flat))
+        except FlawError as error:
+            mended = replace(ragged, values=cast(Column, error.column.values))
+            raise FlawError(replace(error.column, values=mended)) from None
+
+    return checked_by(validate, nested(item | None))
+
+
+TokenLogProbabilities = Annotated[
+    Array | Ragged, SCORES, by_document(LOG_PROBABILITY.validate, float | Literal["-Infinity"])
+]
+TokenNumbers = Annotated[Array | Ragged, Role(Kind.NUMBERS), by_document(FINITE.validate, float)]
+TokenNonNegative = Annotated[
+    Array | Ragged, Role(Kind.NUMBERS), by_document(NON_NEGATIVE.validate, float | bool)
+]
+TokenIds = Annotated[
+    Column | Ragged, Role(Kind.IDS), by_document(check_ids, str | float, drops_opening_nulls=False)
+]
