@@ -7,7 +7,9 @@ from typing import Any, ClassVar, get_args, get_origin
 from pydantic import BaseModel, ConfigDict, with_config
 
 from lossd.errors import InvalidError
+from lossd.inputs.records import counted_records
 from lossd.inputs.roles import Fields, Kind, Role
+from lossd.kernel.blocks import Array
 
 described = with_config(ConfigDict(use_attribute_docstrings=True))
 """For an answer's TypedDict: the docstring under each field describes it in the spec."""
@@ -62,6 +64,14 @@ class Operation(Schema):
     def run(self) -> Mapping[str, Any]:
         """The answer. Its `count` is the number of records scored."""
         raise NotImplementedError
+
+    def counted(self, field: str) -> Array | None:
+        """Flags for the records of a field whose values matter; None if all do.
+
+        It is asked only where the field has a missing or bad value, to forgive those elsewhere.
+        """
+        weights, frequencies = map(self.__dict__.get, ("weights", "frequencies"))
+        return counted_records(weights=weights, frequencies=frequencies)
 
     def answer_size(self) -> int:
         """How many numbers the answer's arrays will hold, where that can be many."""

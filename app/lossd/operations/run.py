@@ -9,6 +9,7 @@ from lossd.errors import InvalidError
 from lossd.inputs.origin import Origin
 from lossd.operations.operation import Operation
 from lossd.operations.refusals import located
+from lossd.operations.validation import validated
 
 
 def run(
@@ -22,7 +23,7 @@ def run(
     `admit` sees the checked request before any of it is computed, and may refuse it.
     """
     try:
-        request: Operation = operation.__pydantic_validator__.validate_python(values)
+        request = validated(operation, values)
         if admit is not None:
             admit(request)
         answer = request.run()
