@@ -4,11 +4,11 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from ml_dtypes import bfloat16
 
 from lossd.kernel.blocks import blockwise, highest, lowest, widen
-from lossd.kernel.halves import HALVES
 
-pytestmark = pytest.mark.parametrize("dtype", sorted(HALVES, key=str), ids=str)
+pytestmark = pytest.mark.parametrize("dtype", [bfloat16, np.float16])
 
 
 def every_value(dtype):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lossd.kernel.halves import HALVES, half_range, to_float32
+from lossd.kernel.halves import half_range, is_half, to_float32
 
 Floats = NDArray[np.float64]
 Array = NDArray[Any]
@@ -28,7 +28,7 @@ def lowest(values: Array) -> float:
     if values.size < _FEW:
         least: float = values.item(values.argmin())
         return least
-    return half_range(values)[0] if values.dtype in HALVES else float(values.min())
+    return half_range(values)[0] if is_half(values) else float(values.min())
 
 
 def highest(values: Array) -> float:
@@ -36,11 +36,11 @@ def highest(values: Array) -> float:
     if values.size < _FEW:
         greatest: float = values.item(values.argmax())
         return greatest
-    return half_range(values)[1] if values.dtype in HALVES else float(values.max())
+    return half_range(values)[1] if is_half(values) else float(values.max())
 
 
 def widen(block: Array) -> Floats:
-    if block.size >= _FEW and block.dtype in HALVES:
+    if block.size >= _FEW and is_half(block):
         block = to_float32(block, np.empty(block.shape, np.float32))
     if block.ndim == 1:
         return np.asarray(block, np.float64)

@@ -6,12 +6,8 @@ NumPy converts and compares these one value at a time, but works on whole vector
 import math
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
-
-BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
-HALVES = frozenset({BFLOAT16, np.dtype(np.float16)})
 
 _SIGN = 0x8000
 _FLOAT16_LARGEST = 65504.0
@@ -19,6 +15,11 @@ _FLOAT16_LARGEST = 65504.0
 _WITHOUT_SIGN_COPIES = ~np.int32(0x7000_0000)
 # float16's exponent has a bias of 15, and float32's of 127.
 _REBIAS = np.float32(2.0 ** (127 - 15))
+
+
+def is_half(values: NDArray[Any]) -> bool:
+    """By name, so that ml_dtypes, which defines bfloat16, is loaded only by those who use it."""
+    return values.dtype.type.__name__ in ("float16", "bfloat16") and values.dtype.isnative
 
 
 def half_range(values: NDArray[Any]) -> tuple[float, float]:
@@ -41,7 +42,7 @@ def to_float32(values: NDArray[Any], out: NDArray[np.float32]) -> NDArray[np.flo
     """Write 16-bit floats into `out`, exactly."""
     bits = out.view(np.int32)
     np.copyto(bits, values.view(np.int16))
-    if values.dtype == BFLOAT16:
+    if values.dtype != np.float16:
         bits <<= 16
         return out
     bits <<= 13

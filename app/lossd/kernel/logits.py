@@ -8,14 +8,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lossd.kernel.blocks import BLOCK_NUMBERS, Array, Floats
+from lossd.kernel.blocks import Array, Floats, highest
 from lossd.kernel.distribution import Distribution
-from lossd.kernel.halves import HALVES, to_float32
+from lossd.kernel.halves import is_half, to_float32
 from lossd.kernel.information import kl_divergence
 
 # The least divergence at which each of the two quick formulas keeps 11 digits.
 _LEAST_PLAIN = 1e-4
 _LEAST_CENTRED = 1e-8
+
+# Rows whose largest logit is no further from 0 than this need no shift to stay in range.
+_MODERATE = 40.0
+
+_BLOCK_LOGITS = 2**17
+_CACHE_LINE = 64
 
 
 class TokenFigures(NamedTuple):
@@ -29,41 +35,64 @@ class TokenFigures(NamedTuple):
     """Whether the likeliest token is the first model's. A tie goes to the lowest index."""
 
 
+def _aligned(rows: int, width: int) -> Floats:
+    """A buffer that starts a cache line. NumPy's own may not, which costs a tenth of the speed."""
+    memory = np.empty(rows * width + _CACHE_LINE // 8)
+    start = -memory.ctypes.data % _CACHE_LINE // 8
+    return memory[start : start + rows * width].reshape(rows, width)
+
+
+def _take(logits: Array, rows: tuple[Array, ...]) -> Array:
+    """Chosen rows as a matrix. One row alone needs no copy."""
+    taken: Array = logits[(*map(np.ndarray.item, rows), None) if len(rows[0]) == 1 else rows]
+    return taken
+
+
 class _Softmax:
     """One model's block of rows at a time."""
 
     top: Array
     """The column of each row's largest logit."""
-    shifted: Floats
-    """Each logit less its row's largest."""
+    logits: Floats
+    """Shifted if need be, so that `masses` can hold e to each."""
     masses: Floats
-    """e to `shifted`."""
     total: Floats
-    log_total: Floats
+    """The sum of each row's masses."""
+    peak: Floats
+    """Each row's largest value in `logits`."""
+    top_loss: Floats
+    """−log p of each row's likeliest token."""
 
     def __init__(self, rows: int, width: int) -> None:
-        self._shifted, self._masses = np.empty((2, rows, width))
-        self._singles = np.empty((rows, width), np.float32)
+        self._logits, self._masses = _aligned(rows, width), _aligned(rows, width)
+        # Borrowing memory that is about to be written anyway keeps more in the cache.
+        self._singles = self._masses.view(np.float32).reshape(-1, width)
+        self._starts = np.arange(rows) * width
 
     def load(self, logits: Array) -> None:
         rows = len(logits)
-        self.shifted, self.masses = self._shifted[:rows], self._masses[:rows]
-        if logits.dtype in HALVES:
+        self.logits, self.masses = self._logits[:rows], self._masses[:rows]
+        if is_half(logits):
             logits = to_float32(logits, self._singles[:rows])
         self.top = logits.argmax(axis=1)
-        tops = np.arange(rows), self.top
-        np.copyto(self.shifted, logits)
-        self.shifted -= self.shifted[tops][:, None]
-        self.shifted[tops] = 0.0  # It is NaN where the largest is infinite.
-        np.exp(self.shifted, out=self.masses)
-        # Added to the top's 1, the others would round away, and a confident row's loss with them.
-        self.masses[tops] = 0.0
+        np.copyto(self.logits, logits)
+        tops = self._starts[:rows] + self.top
+        self.peak = self.logits.take(tops)
+        if not highest(abs(self.peak)) <= _MODERATE:
+            self.logits -= self.peak[:, None]
+            self.peak[:] = 0.0
+            self.logits.put(tops, 0.0)  # It is NaN where the largest was infinite.
+        np.exp(self.logits, out=self.masses)
+        # Added to the largest, the others would round away, and a confident row's loss with them.
+        largest = self.masses.take(tops)
+        self.masses.put(tops, 0.0)
         others = self.masses.sum(axis=1)
-        self.masses[tops] = 1.0
-        self.total, self.log_total = 1.0 + others, np.log1p(others)
+        self.masses.put(tops, largest)
+        self.total, self.top_loss = largest + others, np.log1p(others / largest)
 
     def losses(self, labels: Array) -> Floats:
-        losses: Floats = self.log_total - self.shifted[np.arange(len(labels)), labels]
+        chosen = self.logits.take(self._starts[: len(labels)] + labels)
+        losses: Floats = self.peak - chosen + self.top_loss
         return losses
 
     def mean(self, values: Floats) -> Floats:
@@ -79,16 +108,16 @@ def score_logits(models: Sequence[Array], rows: tuple[Array, ...], labels: Array
     """
     shape, width = (len(models), len(labels)), models[0].shape[-1]
     figures = TokenFigures(np.empty(shape), np.zeros(shape), np.ones(shape, np.bool_))
-    step = max(1, min(BLOCK_NUMBERS // width, len(labels)))
+    step = max(1, min(_BLOCK_LOGITS // width, len(labels)))
     p, q = _Softmax(step, width), _Softmax(step, width)
     for start in range(0, len(labels), step):
         block = slice(start, start + step)
         chosen = tuple(axis[block] for axis in rows)
-        reference = models[0][chosen]
+        reference = _take(models[0], chosen)
         p.load(reference)
         figures.losses[0, block] = p.losses(labels[block])
         for model in range(1, len(models)):
-            logits = models[model][chosen]
+            logits = _take(models[model], chosen)
             q.load(logits)
             figures.losses[model, block] = q.losses(labels[block])
             figures.same_top[model, block] = q.top == p.top
@@ -106,13 +135,13 @@ def _quick_kl(p: _Softmax, q: _Softmax) -> Floats:
     ratio of the two totals, which are known. Where the terms nearly cancel, d is centred on its
     mean, and then KL = log(1 + E[eᵈ − 1 − d]), a sum of terms that are not negative.
     """
-    gaps = np.subtract(q.shifted, p.shifted, out=q.shifted)
+    gaps = np.subtract(q.logits, p.logits, out=q.logits)
     mean_gap = p.mean(gaps)
     if np.isnan(mean_gap).any():
         gaps[np.isnan(gaps)] = 0.0  # Both models mask these tokens.
         mean_gap = p.mean(gaps)
-    kl: Floats = q.log_total - p.log_total - mean_gap
-    if (is_small := kl < _LEAST_PLAIN).any():
+    kl: Floats = (q.peak - p.peak - mean_gap) + (q.top_loss - p.top_loss)
+    if (is_small := kl < _LEAST_PLAIN * (1.0 + abs(mean_gap))).any():
         gaps -= mean_gap[:, None]
         excess = np.expm1(gaps, out=q.masses)
         excess -= gaps
