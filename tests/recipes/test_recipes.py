@@ -1,8 +1,7 @@
 """The blocks and table rows of docs/recipes.md, run as written and held to the libraries."""
 
 import re
-import socket
-from contextlib import contextmanager
+import weakref
 from types import SimpleNamespace
 
 import keras
@@ -12,11 +11,11 @@ import torch
 from sklearn import metrics
 from torch.nn import functional
 
-from lossd.service.settings import Settings
-from tests.support import ROOT, Server, assert_close, wait_until
+import lossd
+from tests.support import ROOT, assert_close
 
 PAGE = (ROOT / "docs/recipes.md").read_text()
-SETUP, PERPLEXITY, DIVERGENCE, SHARDS, CONVENTIONS = re.findall(
+PERPLEXITY, QUANTISATION, WINDOWS, CONVENTIONS = re.findall(
     r"^```python\n(.*?)^```$", PAGE, re.DOTALL | re.MULTILINE
 )
 LIBRARIES = {"PyTorch": functional, "Keras": keras.losses, "scikit-learn": metrics}
@@ -26,14 +25,12 @@ keras.config.set_x64_mode("explicit_x64")
 keras.config.set_floatx("float64")
 
 
-@contextmanager
-def run(server, *blocks):
+def run(*blocks):
     """The names that these blocks define."""
     names = {}
-    for block in (SETUP, *blocks):
-        exec(block.replace("http://localhost:8000", server.url), names)
-    yield names
-    names["client"].close()
+    for block in blocks:
+        exec(block, names)
+    return SimpleNamespace(**names)
 
 
 def table_rows():
@@ -51,15 +48,13 @@ def doubles(*values):
 
 
 @pytest.fixture(scope="module")
-def language(server):
-    with run(server, PERPLEXITY, DIVERGENCE) as names:
-        yield SimpleNamespace(**names)
+def language():
+    return run(PERPLEXITY, QUANTISATION, WINDOWS)
 
 
 @pytest.fixture(scope="module")
-def page(server):
-    with run(server, CONVENTIONS) as names:
-        yield SimpleNamespace(**names)
+def page():
+    return run(CONVENTIONS)
 
 
 @pytest.fixture(scope="module")
@@ -77,6 +72,9 @@ def data():
         "Y": torch.tensor(random.dirichlet([1, 1, 1], 6)),
         "Z": torch.tensor(random.normal(0, 3, (6, 3))),
         "P": torch.tensor(random.dirichlet([1, 1, 1], 6)),
+        # As many classes as positions, so that the wrong axis would give a wrong number.
+        "S": torch.tensor(random.normal(0, 3, (2, 3, 3))),
+        "K": torch.tensor([[2, 0, 1], [1, 1, 0]]),
         "c": doubles(0.2, 1, 4),
         "t": doubles(0, 1, 2, 7, 3, 1),
         "x": doubles(0.4, -2, 2, 1.5, 2.2, 1.001),
@@ -84,79 +82,75 @@ def data():
     }
 
 
-def test_perplexity_is_that_of_the_unpadded_texts(language):
-    lengths = language.batch.attention_mask.sum(1)
-    assert lengths.min() < lengths.max()
-    logits, tokens = [], []
-    for row, text in zip(language.logits, language.texts, strict=True):
-        ids = language.tokenizer(text).input_ids
-        logits.append(row[: len(ids) - 1].double())
-        tokens += ids[1:]
-    expected = functional.cross_entropy(torch.cat(logits), torch.tensor(tokens)).exp()
-    assert_close(language.perplexity, expected.item(), RTOL)
+@torch.no_grad()
+def log_probabilities(model, ids):
+    """What the model makes of one unpadded text: a row for each token but the first."""
+    return model(torch.tensor([ids])).logits[0, :-1].double().log_softmax(-1)
 
 
-def test_perplexity_is_the_models_own(language):
-    with torch.no_grad():
-        loss = language.model(**language.batch, labels=language.labels).loss
-    # Transformers sums the 50,257 terms in float32.
-    assert_close(language.perplexity, loss.exp().item(), 1e-4)
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_perplexity_is_that_of_the_unpadded_texts(language, monkeypatch, side):
+    monkeypatch.setattr(language.tokenizer, "padding_side", side)
+    documents = language.tokenizer(language.texts).input_ids
+    assert len(documents[0]) > len(documents[1])
+    rows = torch.cat([log_probabilities(language.model, ids) for ids in documents])
+    tokens = torch.tensor([token for ids in documents for token in ids[1:]])
+    batches = language.batches(language.texts, fp32=language.model)
+    report = lossd.evaluations.tokens(batches, logits="fp32", shift=True)
+    expected = functional.nll_loss(rows, tokens).exp().item()
+    # Padding changes the order of the model's own float32 sums.
+    assert_close(report["models"]["fp32"]["perplexity"], expected, 1e-4)
+    assert_close(language.report["models"]["fp32"]["perplexity"], expected, 1e-4)
+    assert report["clusters"] == len(documents)
 
 
-def test_divergence_is_pytorchs_over_the_real_tokens(language):
-    log_p = language.logits.double().log_softmax(-1)
-    log_q = language.quantised_logits.double().log_softmax(-1)
-    values = functional.kl_div(log_q, log_p, log_target=True, reduction="none").sum(-1)
-    mean = values[language.batch.attention_mask.bool()].mean().item()
-    assert mean > 0
-    # PyTorch's terms cancel when the distributions are this close.
-    assert_close(language.divergence["values"], values.numpy(), 1e-9)
-    assert_close(language.divergence["mean"], mean, 1e-9)
-
-
-def test_shards_merge_to_the_cost_of_the_whole(server):
-    with run(server, SHARDS) as names:
-        shards = list(names["shards"]())
-    logits, labels = (
-        torch.tensor(np.concatenate([shard[name] for shard in shards]))
-        for name in ("logits", "labels")
+def test_the_damage_is_pytorchs_over_the_real_tokens(language):
+    models = {"p": language.model, "q": language.quantised}
+    batches = list(language.batches(language.texts, **models))
+    log_p, log_q = (
+        torch.cat([batch[name][:, :-1][batch["labels"][:, 1:] >= 0] for batch in batches])
+        .double()
+        .log_softmax(-1)
+        for name in models
     )
-    assert logits.numel() > Settings.model_fields["max_numbers"].default
-    assert_close(names["cost"], functional.cross_entropy(logits.double(), labels).item(), RTOL)
+    tokens = torch.cat([batch["labels"][batch["labels"] >= 0] for batch in batches])
+    kl = functional.kl_div(log_q, log_p, log_target=True, reduction="batchmean").item()
+    same_top = (log_p.argmax(-1) == log_q.argmax(-1)).double().mean().item()
+    ratio = functional.nll_loss(log_q - log_p, tokens).exp().item()
+    divergence = language.damage["models"]["int8"]["divergence"]
+    assert kl > 0
+    # PyTorch's terms cancel when the distributions are this close.
+    assert_close(divergence["kl"]["mean"], kl, 1e-9)
+    assert_close(divergence["same_top"]["mean"], same_top, RTOL)
+    assert_close(language.damage["comparisons"][0]["perplexity_ratio"], ratio, RTOL)
 
 
-def test_a_busy_server_is_asked_again_after_its_retry_after():
-    with (
-        Server(queue_bytes=1, queue_seconds=0, stall_seconds=600) as server,
-        run(server, SHARDS) as names,
-    ):
-        shard = next(names["shards"]())
-        responses, pauses = [], []
-        names["client"].event_hooks = {"response": [responses.append]}
+def test_a_scored_batch_is_let_go(language):
+    held, earlier = [], []
 
-        def is_idle():
-            return "\nlossd_requests_in_flight 0" in server.client.get("/metrics").text
+    def watched():
+        for batch in language.batches(language.texts * 2, fp32=language.model):
+            held.append(sum(logits() is not None for logits in earlier))
+            # A tensor's memory outlives it while a NumPy view of it does.
+            batch["fp32"] = batch["fp32"].numpy()
+            earlier.append(weakref.ref(batch["fp32"]))
+            yield batch
 
-        wait_until(is_idle)
-        with socket.create_connection(("127.0.0.1", server.port)) as upload:
-            # An unfinished upload takes all the room, until the recipe pauses.
-            upload.sendall(
-                b"POST /v1/losses/brier HTTP/1.1\r\nHost: lossd\r\nContent-Length: 2000000\r\n\r\n"
-            )
-            wait_until(lambda: not is_idle())
+    lossd.evaluations.tokens(watched(), logits="fp32", shift=True)
+    assert len(held) == 4
+    assert max(held) <= 1
 
-            def pause(seconds):
-                pauses.append(seconds)
-                upload.close()
-                wait_until(is_idle)
 
-            names["time"] = SimpleNamespace(sleep=pause)
-            cost = names["score"](shard)["cost"]
-
-    assert [response.status_code for response in responses] == [503, 200]
-    assert pauses == [int(responses[0].headers["Retry-After"])]
-    logits, labels = torch.tensor(shard["logits"]).double(), torch.tensor(shard["labels"])
-    assert_close(cost, functional.cross_entropy(logits, labels).item(), RTOL)
+def test_a_sliding_window_scores_each_token_once_with_its_context(language):
+    ids = language.tokenizer(" ".join(language.texts)).input_ids
+    assert len(ids) > 32
+    losses = []
+    for at in range(1, len(ids)):
+        context = ids[max(at // 8 - 1, 0) * 8 : at + 1]
+        losses.append(-log_probabilities(language.model, context)[-1, ids[at]].item())
+    assert language.book["total_weight"] == len(losses)
+    assert_close(language.book["models"]["fp32"]["perplexity"], np.exp(np.mean(losses)), 1e-4)
+    assert 16 <= language.book["clusters"] <= 32
 
 
 @pytest.mark.parametrize(("library", "theirs", "ours"), list(table_rows()))
@@ -167,7 +161,7 @@ def test_both_sides_of_a_row_agree(page, data, library, theirs, ours):
 
 def test_clipping_from_above_costs_epsilon(page):
     one, both = doubles(1), np.float32([0, 1])
-    assert page.bce(labels=one, probabilities=one, epsilon=1e-7).cost == 0
+    assert page.bce(labels=one, probabilities=one, epsilon=1e-7)["cost"] == 0
     assert_close(keras.losses.BinaryCrossentropy()(one, one).item(), 1e-7, 1e-6)
     assert_close(metrics.log_loss(both, both.astype(float)), 2**-52, 1e-6)
     assert_close(metrics.log_loss(both, both), 2**-23, 1e-6)
@@ -176,14 +170,14 @@ def test_clipping_from_above_costs_epsilon(page):
 def test_keras_epsilon_is_within_itself_of_keras(page, data):
     y, p = data["y"], data["p"]
     expected = keras.losses.binary_crossentropy(y[:, None], p[:, None]).numpy()
-    assert_close(page.bce(labels=y, probabilities=p, epsilon=1e-7).losses, expected, 0, 1.01e-7)
+    assert_close(page.bce(labels=y, probabilities=p, epsilon=1e-7)["losses"], expected, 0, 1.01e-7)
 
 
 def test_keras_in_float32_clips_one_class_sooner(page):
     y, p = torch.tensor([[1.0], [0.0]]), torch.tensor([[0.0], [1.0]])
     theirs = keras.losses.BinaryCrossentropy(reduction=None, dtype="float32")(y, p).numpy()
     assert_close(theirs, [16.12, 15.94], 0, 0.005)
-    ours = page.bce(labels=y, probabilities=p, epsilon=1e-7).losses
+    ours = page.bce(labels=y, probabilities=p, epsilon=1e-7)["losses"]
     assert_close(np.ravel(ours), [theirs[0], theirs[0]], 1e-7)
 
 
@@ -198,12 +192,12 @@ def test_gradients_differ_at_the_clip(page, loss, epsilon, slope):
     y, p = doubles(1), doubles(0).requires_grad_()
     loss(p, y).backward()
     assert_close(p.grad.item(), slope, 1e-6)
-    assert_close(page.bce(labels=y, probabilities=p, epsilon=epsilon).gradients, [-1 / epsilon])
+    assert_close(page.bce(labels=y, probabilities=p, epsilon=epsilon)["gradients"], [-1 / epsilon])
 
 
 def test_pytorchs_full_poisson_loss_is_low_by_stirlings_error(page):
     t, x = doubles(2, 5, 40), doubles(0.3, 2, 3.5)
-    losses = doubles(*page.poisson(labels=t, log_rates=x).losses)
+    losses = doubles(*page.poisson(labels=t, log_rates=x)["losses"])
     assert_close(losses.numpy(), -torch.distributions.Poisson(x.exp()).log_prob(t).numpy(), RTOL)
     gap = losses - functional.poisson_nll_loss(x, t, full=True, reduction="none")
     assert ((1 / (12 * t + 1) < gap) & (gap < 1 / (12 * t))).all()
@@ -213,4 +207,4 @@ def test_scikit_learn_leaves_rows_undivided(page):
     labels, rows = [0, 1, 2], 0.98 * np.array([[0.5, 0.3, 0.2], [0.1, 0.8, 0.1], [0.3, 0.3, 0.4]])
     with pytest.warns(UserWarning, match="sum to one"):
         theirs = metrics.log_loss(labels, rows)
-    assert_close(page.ce(labels=labels, probabilities=rows).cost, theirs + np.log(0.98), RTOL)
+    assert_close(page.ce(labels=labels, probabilities=rows)["cost"], theirs + np.log(0.98), RTOL)
