@@ -86,7 +86,7 @@ def test_a_bad_cell_is_named(client, row, words):
         ("\n\n", 400, "is empty"),
         (CLEAN.encode("utf-16"), 400, "not UTF-8"),
         (CLEAN.encode("utf-16-le"), 400, "not UTF-8"),
-        (CLEAN.replace(",b\n", ",é\n").encode("cp1252"), 400, "not UTF-8 text, at line 3"),
+        ("labels,logits\n1,2\né,3".encode("cp1252"), 400, "column 'labels', data row 2. Name"),
     ],
 )
 def test_a_bad_file_is_explained(client, body, status, words):

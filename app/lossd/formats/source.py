@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 from typing import Any
 
-from lossd.errors import Path, UnsupportedError, quote
-from lossd.inputs.names import Column
+from lossd.errors import UnsupportedError, quote
+from lossd.inputs.flaws import ReadColumn
 from lossd.limits import Limits
 
 _UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__")
@@ -53,17 +53,21 @@ class Budget:
 class Source(ABC):
     noun = "column"
     names: Sequence[str]
+    first_row = 0
+    """How many rows of the same file come before these, where it is read in batches."""
+    has_bad_bytes = False
+    """Whether bytes that are not text were replaced. They matter only in a column that is used."""
 
     def load(self, wanted: Mapping[int, Reading]) -> None:  # noqa: B027
         """Get the columns at these positions ready, in one pass over the file."""
 
     @abstractmethod
-    def column(self, position: int, reading: Reading) -> Column:
+    def column(self, position: int, reading: Reading) -> ReadColumn:
         """A loaded column. An `InvalidError` has the index of the value at fault as its path."""
 
-    @abstractmethod
-    def place(self, index: Path) -> str:
-        """An index into a column, in the words of this kind of file."""
+    def class_names(self, position: int) -> list[str] | None:
+        """The class of each score, where a loaded column's cells name them."""
+        return None
 
     def summarise(self) -> dict[str, Any]:
         """How many rows there are, and what each column holds."""

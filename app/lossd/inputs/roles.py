@@ -33,6 +33,9 @@ class Kind(IntEnum):
     """The name of every class, in order. With it, labels are names."""
     FLAG = auto()
     OBJECT = auto()
+    """Named numbers, which a query sets one at a time, as in `prior.std=1`."""
+    SAVED = auto()
+    """JSON in another program's layout, by model. It is handed over as it was decoded."""
 
 
 NAME_KINDS = frozenset({Kind.NAMES, Kind.IDS})
@@ -51,6 +54,15 @@ class Role:
     """If set, each column that is named adds a model, under that field of the request."""
     takes_own_column: bool = True
     """Whether a column of the field's own name fills it unasked."""
+    sums_to_one: bool = False
+    """Whether a row of it is a distribution, which shows what columns belong to it."""
+    has_feature_axis: bool = False
+    """Whether its columns are features: always a list, and never named after classes."""
+    keeps_names: bool = False
+    """Whether several columns arrive as a dict by their names, in place of a matrix."""
+    skips_model: str = ""
+    """If set, its columns add no model. They go in order to the models that there are, passing
+    over the one that this option names (by default, the first)."""
 
     @property
     def is_column(self) -> bool:

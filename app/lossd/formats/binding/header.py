@@ -18,7 +18,8 @@ class Header:
 
     def find(self, name: str, field: str) -> int | None:
         """The position of the column of this name, or else of the one that is spelled like it."""
-        alike = self._alike.get(folded(name))
+        # A header's opening `#` is dropped as a comment mark, but may be meant as part of a name.
+        alike = self._alike.get(folded(name)) or self._alike.get(folded(name.removeprefix("#")))
         if alike is None:
             return None
         if len(alike) > 1:
@@ -57,7 +58,9 @@ class Header:
         return f"no {self.noun} is named {quote(name)} ({self.listing()})"
 
     def listing(self) -> str:
-        return f"the file's {self.noun}s are {listed(self.names) or 'none'}"
+        names = listed(self.names) or "none"
+        hint = ", not all in UTF-8 (see `charset`)" if "\N{REPLACEMENT CHARACTER}" in names else ""
+        return f"the file's {self.noun}s are {names}{hint}"
 
     def _repeated(self, name: str, field: str) -> InvalidError:
         return InvalidError(f"more than one {self.noun} is named {quote(name)}; rename one", field)

@@ -10,7 +10,7 @@ from lossd.formats.tables.buffers import Cells
 from lossd.formats.tables.cells import to_column
 from lossd.formats.tables.summary import MOST_COLUMNS, summarise_columns
 from lossd.formats.tables.text import Notation
-from lossd.inputs.names import Column
+from lossd.inputs.flaws import ReadColumn
 from lossd.limits import Limits
 
 COLUMN_BYTES = 256
@@ -19,6 +19,8 @@ COLUMN_BYTES = 256
 
 class Table(Source):
     notation = Notation()
+    row_count = 0
+    """Known once columns are loaded."""
 
     def __init__(self, names: Sequence[str], limits: Limits) -> None:
         limits.check_bytes(len(names) * COLUMN_BYTES, "A table of so many columns")
@@ -31,15 +33,13 @@ class Table(Source):
 
     def load(self, wanted: Mapping[int, Reading]) -> None:
         self._cells = dict(zip(wanted, self.fetch(wanted), strict=True))
+        self.row_count = max(map(len, self._cells.values()), default=0)
 
-    def column(self, position: int, reading: Reading) -> Column:
+    def column(self, position: int, reading: Reading) -> ReadColumn:
         cells = self._cells[position]
         if not len(cells):
             raise InvalidError("has no rows of data")
         return to_column(cells, reading, self.notation, self.budget)
-
-    def place(self, index: Path) -> str:
-        return data_row(index)
 
     def summarise(self) -> dict[str, Any]:
         names = self.names[:MOST_COLUMNS]

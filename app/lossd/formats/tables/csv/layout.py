@@ -3,10 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import dropwhile
 from typing import NamedTuple
 
-from lossd.errors import UnreadableError
+from lossd.errors import InvalidError, UnreadableError
 from lossd.formats.document import Body
+from lossd.formats.options import ReaderOptions
+from lossd.formats.tables.csv.quotes import QUOTED
 from lossd.formats.tables.table import COLUMN_BYTES
 from lossd.formats.tables.text import DECIMAL_COMMA, SPACES, Notation
 from lossd.limits import Limits
@@ -15,9 +18,13 @@ _SEARCHED_BYTES = 1 << 16
 _SAMPLE_RECORDS = 32
 _SAMPLE_CELLS = 400
 
+_SEPARATOR_NAMES = {"tab": "\t", r"\t": "\t", "space": " "}
 _DECLARED = re.compile(rb'"?sep=([^\r\n"\x80-\xff])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
-_QUOTED = rb'"(?:[^"]++|"")*+"'
-_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?")
+# How numpy.savetxt and R's write.table begin, both of which part cells by spaces unless told.
+_SPACED = re.compile(rb'# |"[^"\r\n]*+" "')
+_COMMENT_MARK = re.compile(rb"# *+(?=[^,;|\t])")
+_NUMBER = re.compile(r"[-+]?+(\d*+[.,]\d++|\d++)([eE][-+]?\d++)?")
+_NUMBER_IN_LINE = re.compile(rb"[,;|\t]-?\d[\d.]*+[,;|\t]")
 _is_decimal = re.compile(DECIMAL_COMMA).match
 
 
@@ -31,6 +38,13 @@ class Layout(NamedTuple):
     notation: Notation
     first_row: list[str]
 
+    @property
+    def width(self) -> int:
+        return len(self.names) + self.spare_columns
+
+    def starts_with_number(self, position: int) -> bool:
+        return any(map(_NUMBER.fullmatch, self.first_row[position : position + 1]))
+
 
 class _Record(NamedTuple):
     cells: list[str]
@@ -40,6 +54,8 @@ class _Record(NamedTuple):
     end: int
     is_padded: bool
     """Whether a space follows a separator, as it does in prose."""
+    opening: bytes
+    """Its first two bytes, before a comment mark or quotes are taken off."""
 
 
 class _Guess(NamedTuple):
@@ -49,34 +65,39 @@ class _Guess(NamedTuple):
     width: int
 
     @property
-    def merit(self) -> tuple[bool, int, float]:
+    def merit(self) -> tuple[bool, int, int, float]:
         agreeing = sum(len(row.cells) == self.width for row in self.rows)
         share = agreeing / len(self.rows) if self.rows else 1.0
-        return self.header.extent > 1, round(2 * share), -self.header.end
+        # A wrong separator leaves the numbers stuck to their neighbours.
+        cells = _cells_of(self.rows)
+        numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) / max(len(cells), 1)
+        is_table = self.header.extent > 1 and (self.width > 1 or self.separator != " ")
+        return is_table, round(2 * share), -self.header.end, numbers
 
 
-def find_layout(body: Body, start: int, limits: Limits) -> Layout:
-    # Both of the last two are always tried: one column of decimal commas needs the semicolon.
-    rare = (mark for mark in "\t|" if body.find(mark.encode(), start, start + _SEARCHED_BYTES) >= 0)
-    # Of two that fit equally, the earlier wins: cells hold commas far more often than tabs.
-    separators = [*rare, ";", ","]
-    if declared := _DECLARED.match(body, start):
-        separators, start = [declared[1].decode()], declared.end()
+def find_layout(body: Body, start: int, options: ReaderOptions, limits: Limits) -> Layout:
+    if options.header:
+        _check_line_breaks(body)
+    separators, start = _separators(body, start, options.separator)
+    guess = _guess if options.header else _guess_without_header
     guesses = [
-        _guess(separator, records)
+        guess(separator, records)
         for separator in separators
         if (records := _sample(body, start, separator, limits))
     ]
     if not guesses:
         raise UnreadableError("The CSV is empty; it needs a header and rows of data.")
-    separator, header, rows, width = max(guesses, key=lambda guess: guess.merit)
+    separator, header, rows, width = best = max(guesses, key=lambda guess: guess.merit)
     if _is_data(header.cells):
         raise UnreadableError(
-            "The CSV starts with numbers where its header should be; add a line of column names."
+            "The CSV starts with numbers where its header should be; add a line of column names, "
+            "or set `header` to false."
         )
     names = header.cells[: max(header.extent, width)]
     is_spare = all(row.extent <= len(names) for row in rows)
     spare_columns = max(width - len(names), 0) if is_spare else 0
+    if not is_spare and _has_row_names(best):
+        names = ["", *names]
     notation = Notation(
         True, _has_decimal_comma(rows, separator == ";" and width > 1), header.is_padded
     )
@@ -85,10 +106,36 @@ def find_layout(body: Body, start: int, limits: Limits) -> Layout:
     )
 
 
+def _check_line_breaks(body: Body) -> None:
+    if b"\n" not in body and b"\r" not in body and _NUMBER_IN_LINE.search(body):
+        raise UnreadableError(
+            "The CSV is all one line. If curl sent it, use --data-binary: -d strips line breaks."
+        )
+
+
+def _separators(body: Body, start: int, given: str | None) -> tuple[list[str], int]:
+    """Those to try, and the position after any line that declares one."""
+    if declared := _DECLARED.match(body, start):
+        start = declared.end()
+    if given is not None:
+        separator = _SEPARATOR_NAMES.get(given.lower(), given)
+        if not re.fullmatch(r"[\x01-\x7f]", separator) or separator in '"\r\n':
+            raise InvalidError("should be one ASCII character, `tab` or `space`", "separator")
+        return [separator], start
+    if declared:
+        return [declared[1].decode()], start
+    rare = (mark for mark in "\t|" if body.find(mark.encode(), start, start + _SEARCHED_BYTES) >= 0)
+    # Of two that fit equally, the earlier wins: cells hold commas far more often than tabs.
+    # The semicolon is tried even where there is none: one column of decimal commas needs it.
+    return [*rare, ";", ",", *" " * bool(_SPACED.match(body, start))], start
+
+
 def _sample(body: Body, start: int, separator: str, limits: Limits) -> list[_Record]:
     """The first records that are not blank."""
     mark = re.escape(separator).encode()
-    cell = rb"(?:%b)?+[^%b\r\n]*+" % (_QUOTED, mark)
+    # Between tabs a quote is often bare. One that opens a cell with a tab is most likely so.
+    quoted = rb'(?!"\t)%b(?![^\t\r\n])' % QUOTED if separator == "\t" else QUOTED
+    cell = rb"(?:%b)?+[^%b\r\n]*+" % (quoted, mark)
     line = re.compile(rb"[ %b\r\n]*[\r\n]|(%b(?:%b%b)*+)(?:\r\n?|\n)?" % (mark, cell, mark, cell))
     records: list[_Record] = []
     cell_count = 0
@@ -96,13 +143,14 @@ def _sample(body: Body, start: int, separator: str, limits: Limits) -> list[_Rec
         match = line.match(body, start)
         if not match or start == len(body) or (cell_count > _SAMPLE_CELLS and len(records) > 2):
             break
-        if text := match[1]:
-            limits.check_bytes(text.count(separator.encode()) * COLUMN_BYTES, "So wide a table")
+        if written := match[1]:
+            limits.check_bytes(written.count(separator.encode()) * COLUMN_BYTES, "So wide a table")
+            comment = _COMMENT_MARK.match(written)
+            text = written[comment.end() :] if comment else written
             cells = _split(text, separator, b"%b(%b)" % (mark, cell))
             if extent := len(bytes(map(bool, cells)).rstrip(b"\0")):
-                records.append(
-                    _Record(cells, extent, *match.span(), b"%b " % separator.encode() in text)
-                )
+                is_padded = b"%b " % separator.encode() in text
+                records.append(_Record(cells, extent, *match.span(), is_padded, written[:2]))
                 cell_count += len(cells)
         start = match.end()
     return records
@@ -141,16 +189,33 @@ def _guess(separator: str, records: list[_Record]) -> _Guess:
     return _Guess(separator, records[at], records[at + 1 :], width)
 
 
+def _guess_without_header(separator: str, records: list[_Record]) -> _Guess:
+    rows = [*dropwhile(lambda record: record.opening == b"# ", records)] or records
+    names = [str(position) for position in range(_usual(len(row.cells) for row in rows))]
+    header = rows[0]._replace(cells=names, extent=len(names), end=rows[0].start, is_padded=False)
+    return _Guess(separator, header, rows, len(names))
+
+
 def _is_title_over(record: _Record, below: _Record) -> bool:
-    """A title such as "Report, May" can be as wide as the header of a narrow table."""
-    is_header = below.extent > 1 and not (
-        below.is_padded or any(map(_NUMBER.fullmatch, below.cells))
-    )
-    return record.is_padded and is_header
+    """A comment, or a title such as "Report, May", can be as wide as a narrow table's header."""
+    is_header = below.extent > 1 and not any(map(_NUMBER.fullmatch, below.cells))
+    is_prose = record.is_padded and not below.is_padded
+    return is_header and (is_prose or record.opening == b"# ")
 
 
-def starts_with_number(layout: Layout, position: int) -> bool:
-    return any(map(_NUMBER.fullmatch, layout.first_row[position : position + 1]))
+def _has_row_names(guess: _Guess) -> bool:
+    """Whether each row starts with a name of its own that the header omits, as R writes them."""
+    separator, header, rows, width = guess
+    is_one_short = all(len(row.cells) == width == len(header.cells) + 1 for row in rows)
+    # A decimal comma between commas also gives each row one cell too many.
+    has_points = any("." in cell and _NUMBER.fullmatch(cell) for cell in _cells_of(rows))
+    is_quoted = all(row.opening.startswith(b'"') and row.cells[0].isdigit() for row in rows)
+    may_be_split = separator == "," and not (has_points or is_quoted)
+    return is_one_short and not may_be_split and len({row.cells[0] for row in rows}) == len(rows)
+
+
+def _cells_of(rows: list[_Record]) -> list[str]:
+    return [cell for row in rows for cell in row.cells[:_SAMPLE_CELLS]]
 
 
 def _counts_up(cells: list[str]) -> bool:
@@ -165,8 +230,7 @@ def _is_data(cells: list[str]) -> bool:
 
 
 def _has_decimal_comma(rows: list[_Record], has_semicolons: bool) -> bool:
-    cells = [cell for row in rows for cell in row.cells[:_SAMPLE_CELLS]]
-    numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
+    numbers = [cell for cell in _cells_of(rows) if _NUMBER.fullmatch(cell)]
     points = [cell for cell in numbers if "." in cell and _is_decimal(cell.replace(".", ","))]
     # Semicolons are what spreadsheets use where the comma is the decimal mark.
     commas = [cell for cell in numbers if "," in cell and (has_semicolons or _is_decimal(cell))]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
+from itertools import chain
 from typing import Any, Literal
 
 import pyarrow as pa
@@ -13,13 +14,15 @@ import pyarrow.csv
 from lossd.errors import UnreadableError
 from lossd.formats.binding.binder import bind
 from lossd.formats.document import Body, Document, Selection, count_byte
+from lossd.formats.options import reader_options
 from lossd.formats.source import Reading
 from lossd.formats.tables.buffers import Cells, to_numpy
-from lossd.formats.tables.csv.layout import find_layout, starts_with_number
+from lossd.formats.tables.csv.layout import Layout, find_layout
+from lossd.formats.tables.csv.quotes import Quoting, escaped
 from lossd.formats.tables.integrity import refusing_faults
 from lossd.formats.tables.table import Table
 from lossd.formats.tables.text import SPACES, is_empty
-from lossd.formats.tables.utf8 import line_at, text_start
+from lossd.formats.tables.utf8 import Text, as_utf8
 from lossd.inputs.roles import Fields
 from lossd.limits import Limits
 
@@ -30,20 +33,30 @@ _MOST_ODD_BLANK_LINES = 10_000
 
 
 def read_csv(body: Body, selection: Selection, fields: Fields, limits: Limits) -> Document:
-    return bind(_Csv(body, limits), selection, fields, limits)
+    options = reader_options(selection)
+    text = as_utf8(body, options.charset, limits)
+    layout = find_layout(text.body, text.start, options, limits)
+    return bind(Csv(text._replace(start=layout.start), layout, limits), selection, fields, limits)
 
 
-class _Csv(Table):
-    def __init__(self, body: Body, limits: Limits) -> None:
-        self._body, self._layout = body, find_layout(body, text_start(body), limits)
-        super().__init__(self._layout.names, limits)
-        self.notation = self._layout.notation
-        self._width = len(self.names) + self._layout.spare_columns
-        self._end = _end_of_rows(body, self._layout.start, self._layout.separator)
-        self._has_quotes = body.find(b'"', self._layout.start) >= 0
+class Csv(Table):
+    """Whole rows of a CSV, which begin at the text's `start`."""
+
+    def __init__(self, text: Text, layout: Layout, limits: Limits) -> None:
+        super().__init__(layout.names, limits)
+        self.notation, self.has_bad_bytes = layout.notation, text.has_bad_bytes
+        self._text, self._layout, self._width = text, layout, layout.width
+        self._body, self._start = text.body, text.start
+        self._end = _end_of_rows(text.body, text.start, layout.separator)
+        self._has_quotes = text.body.find(b'"', text.start) >= 0
+        self._has_sound_quotes = not self._has_quotes
+
+    @property
+    def is_empty(self) -> bool:
+        return self._end == self._start
 
     def fetch(self, wanted: Mapping[int, Reading]) -> Sequence[Cells]:
-        if self._end == self._layout.start:
+        if self.is_empty:
             return [pa.chunked_array([], pa.string())] * len(wanted)
         spare = range(len(self.names), self._width)
         texts = dict.fromkeys([*wanted, *spare], pa.string())
@@ -56,15 +69,13 @@ class _Csv(Table):
             columns = columns or self._without_blank_rows(self._parse(texts))
         for cells in columns[len(wanted) :]:
             if not (is_blank := to_numpy(_is_blank(cells))).all():
-                row = is_blank.argmin() + 1
+                row = self.first_row + is_blank.argmin() + 1
                 raise UnreadableError(f"Data row {row} of the CSV has more cells than the header.")
         return columns[: len(wanted)]
 
     def _is_numeric(self, position: int, reading: Reading) -> bool:
-        is_label = reading is Reading.LABELS
-        return reading is Reading.NUMBERS or (
-            is_label and starts_with_number(self._layout, position)
-        )
+        is_number = reading is Reading.NUMBERS or reading is Reading.LABELS
+        return is_number and self._layout.starts_with_number(position)
 
     def _without_blank_rows(self, columns: list[Cells]) -> list[Cells]:
         """A row is blank only if the columns that nothing uses are empty in it too."""
@@ -77,23 +88,33 @@ class _Csv(Table):
         return [cells.filter(is_kept) for cells in columns]
 
     def _parse(self, types: Mapping[int, pa.DataType]) -> list[Cells]:
-        size = self._end - self._layout.start
-        if size > self.budget.limits.numbers:
+        if self._end - self._start > self.budget.limits.numbers:
             self.budget.limits.check_numbers(self._count_lines() * len(types))
+        # Quotes are slow to examine, so that waits for a sign that one of them is bare.
+        try:
+            table = self._parse_rows(types)
+        except UnreadableError:
+            if not self._mend_quotes():
+                raise
+            return self._parse_rows(types).columns
+        is_suspect = not self._has_sound_quotes and (
+            table.num_rows != self._count_lines() or count_byte(self._body, b'"', self._start) % 2
+        )
+        return (self._parse_rows(types) if is_suspect and self._mend_quotes() else table).columns
+
+    def _parse_rows(self, types: Mapping[int, pa.DataType]) -> pa.Table:
+        size = self._end - self._start
         block_size = max(_BLOCK_BYTES, self._width * _BLOCK_BYTES_PER_COLUMN)
         try:
-            table = self._parse_blocks(types, min(block_size, size + 1))
+            return self._parse_blocks(types, min(block_size, size + 1))
         except pa.ArrowInvalid as error:
             if "straddl" not in str(error):
                 raise
-            table = self._parse_blocks(types, size + 1)
-        if self._has_quotes and table.num_rows != self._count_lines():
-            self._check_quotes()
-        return table.columns
+        return self._parse_blocks(types, size + 1)
 
     def _parse_blocks(self, types: Mapping[int, pa.DataType], block_size: int) -> pa.Table:
-        layout, odd_rows = self._layout, _OddRows(self._layout.separator)
-        rows: Any = pa.py_buffer(self._body)[layout.start : self._end]
+        layout, odd_rows = self._layout, _OddRows(self._layout.separator, self.first_row)
+        rows: Any = pa.py_buffer(self._body)[self._start : self._end]
         names = [str(position) for position in range(self._width)]
         try:
             return pyarrow.csv.read_csv(
@@ -119,33 +140,43 @@ class _Csv(Table):
         except pa.ArrowInvalid:
             if odd_rows.refusal is None:
                 raise
-        self._check_quotes()
         raise odd_rows.refusal
 
     def _count_lines(self) -> int:
-        span = self._layout.start, self._end
+        span = self._start, self._end
         count = count_byte(self._body, b"\n", *span) + 1
         if self._body.find(b"\r", *span) >= 0:
             count += self._body.count(b"\r", *span) - self._body.count(b"\r\n", *span)
         return count
 
-    def _check_quotes(self) -> None:
-        """Arrow lets a quote that is never closed swallow the rows after it."""
-        edge = re.escape(self._layout.separator).encode() + rb"\r\n"
-        pattern = rb'(?:[^"]++|(?<![%b])"|"(?:[^"]++|"")*+"(?= *+(?:[%b]|\Z)))*+' % (edge, edge)
-        sound = re.compile(pattern).match(self._body, self._layout.start, self._end)
-        if sound and sound.end() < self._end:
+    def _mend_quotes(self) -> bool:
+        """Arrow lets a bare quote swallow the rows after it. Say whether there were any."""
+        if self._has_sound_quotes:
+            return False
+        self._has_sound_quotes = True
+        bare = quoting_of(self._layout).bare_lines(self._body, self._start, self._end)
+        if (first := next(bare, None)) is None:
+            return False
+        if self._layout.separator != "\t":
             raise UnreadableError(
-                f"A quote opens at line {line_at(self._body, sound.end())} of the CSV and does not "
-                'close at the end of a cell. Inside a quoted cell, write a quote as "".'
+                f"A quote opens at line {self._text.line_at(first[0])} of the CSV and does not "
+                'close at the end of its cell. Inside a quoted cell, write a quote as "".'
             )
+        self._body = escaped(self._body, self._start, self._end, chain([first], bare))
+        self._start, self._end = 0, len(self._body)
+        return True
+
+
+def quoting_of(layout: Layout) -> Quoting:
+    numbers = filter(layout.starts_with_number, range(len(layout.first_row[: layout.width])))
+    return Quoting(layout.separator, layout.width, next(numbers, None))
 
 
 class _OddRows:
     """Arrow calls this for each row of the wrong width. Only a blank one may be passed over."""
 
-    def __init__(self, separator: str) -> None:
-        self._blanks, self._skipped = SPACES + separator, 0
+    def __init__(self, separator: str, first_row: int) -> None:
+        self._blanks, self._first_row, self._skipped = SPACES + separator, first_row, 0
         self.refusal: UnreadableError | None = None
 
     def __call__(self, row: Any) -> Literal["skip", "error"]:
@@ -157,8 +188,9 @@ class _OddRows:
             if row.actual_columns > row.expected_columns
             else "is it cut short, or a note below the table?"
         )
+        number = self._first_row + row.number - self._skipped
         self.refusal = UnreadableError(
-            f"Data row {row.number - self._skipped} of the CSV has {row.actual_columns} cells, "
+            f"Data row {number} of the CSV has {row.actual_columns} cells, "
             f"where {row.expected_columns} are expected: {cause}"
         )
         return "error"

@@ -16,16 +16,19 @@ import pyarrow.json
 from lossd.errors import UnreadableError
 from lossd.formats.binding.binder import bind
 from lossd.formats.document import Body, Document, Selection
+from lossd.formats.options import reader_options
 from lossd.formats.source import Reading
 from lossd.formats.tables.buffers import Cells
 from lossd.formats.tables.integrity import refusing_faults
+from lossd.formats.tables.jsonl.records import ArrayOfRecords, opens_array
 from lossd.formats.tables.jsonl.types import OBJECT, conformed, merged, type_of
 from lossd.formats.tables.table import Table
-from lossd.formats.tables.utf8 import line_at, text_start
+from lossd.formats.tables.utf8 import Text, as_utf8
 from lossd.inputs.roles import Fields
 from lossd.limits import Limits
 
 _SAMPLE_BYTES = 1 << 12
+_MOST_SOUGHT = 32
 _BLOCK_BYTES = 1 << 19
 # Arrow makes an array for each column of each block, so a wide file needs long blocks.
 _BLOCK_BYTES_PER_COLUMN = 1 << 9
@@ -36,23 +39,48 @@ _LINE = re.compile(rb"\S[^\r\n]*+")
 
 
 def read_jsonl(body: Body, selection: Selection, fields: Fields, limits: Limits) -> Document:
-    return bind(_JsonLines(body, fields, limits), selection, fields, limits)
+    """JSON Lines, or a JSON array of records."""
+    text = as_utf8(body, reader_options(selection).charset, limits)
+    if is_array := opens_array(text):
+        text = ArrayOfRecords().lines(text, is_last=True)
+    source = JsonLines(text, sought_keys(selection, fields), limits, is_array=is_array)
+    return bind(source, selection, fields, limits)
 
 
-class _JsonLines(Table):
-    def __init__(self, body: Body, fields: Fields, limits: Limits) -> None:
-        self._body, self._start, self._limits = body, text_start(body), limits
+def sought_keys(selection: Selection, fields: Fields) -> list[str]:
+    """The keys that count as columns even if the first lines lack them.
+
+    Weights that only later lines have must be refused as gaps, and not passed over.
+    """
+    own = (name for name, role in fields.items() if role.is_column)
+    named = [text for _, text in selection.columns[:_MOST_SOUGHT] if text and "*" not in text]
+    return [*named, *(spell(name) for name in own for spell in (str, str.title, str.upper))]
+
+
+class JsonLines(Table):
+    def __init__(
+        self,
+        text: Text,
+        sought: Sequence[str],
+        limits: Limits,
+        *,
+        is_array: bool,
+        known: Sequence[str] = (),
+    ) -> None:
+        """`known` has the columns of the lines before these, where a file is read in blocks."""
+        body, self._text, self._is_array = text.body, text, is_array
+        self._body, self._start, self._limits = body, text.start, limits
+        self.has_bad_bytes = text.has_bad_bytes
         first = _LINE.search(body, self._start)
         if first is None:
-            raise UnreadableError("The JSON Lines are empty; each line should hold an object.")
+            raise UnreadableError("There are no records; each should be a JSON object.")
         sample = self._rows(self._start, self._end_of_line(first.start() + _SAMPLE_BYTES))
-        # Weights that only later lines have must be refused as gaps, and not passed over.
-        absent = [x for x in fields if fields[x].is_column and x not in sample[0]]
-        for key in (spell(field) for field in absent for spell in (str, str.title, str.upper)):
-            if (at := body.find(b'"%b"' % key.encode())) >= 0:
+        present = {name.lower() for name in sample[0]}
+        for key in (key for key in sought if key.lower() not in present):
+            if (at := body.find(b'"%b"' % key.encode(errors="replace"))) >= 0:
                 start = max(body.rfind(b"\n", 0, at), self._start)
                 sample += self._rows(start, self._end_of_line(at))
-        columns = defaultdict(list)
+        columns: dict[str, list[Any]] = defaultdict(list, {name: [] for name in known})
         for row in sample:
             for name, value in row.items():
                 columns[name].append(value)
@@ -115,8 +143,9 @@ class _JsonLines(Table):
             if isinstance(row, dict):
                 return row
             problem = "it is a list or a single value"
-        number = line_at(self._body, line.start())
-        raise UnreadableError(f"Line {number} of the JSON Lines is not one object: {problem}.")
+        number = self._text.line_at(line.start())
+        record = "Record {} of the JSON array" if self._is_array else "Line {} of the JSON Lines"
+        raise UnreadableError(f"{record.format(number)} is not one object: {problem}.")
 
     def _check_line(self, size: int) -> None:
         self._limits.check_bytes(size * _LINE_GROWTH, "A line, once read,")
@@ -141,6 +170,8 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_object)
 
 
 def _count_values(cells: Cells) -> int:
+    if isinstance(cells, pa.StructArray):
+        return max([len(cells), *map(_count_values, cells.flatten())])
     is_list = isinstance(cells, pa.ListArray)
     return max(len(cells), _count_values(cells.values)) if is_list else len(cells)
 

@@ -1,0 +1,111 @@
+"""Settle, from the cells, which of the columns that fit a pattern are classes, and their order."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from lossd.errors import InvalidError, quote
+from lossd.formats.binding import strays
+from lossd.formats.binding.choice import Choice
+from lossd.formats.binding.columns import ColumnReader
+from lossd.formats.binding.patterns import aligned
+from lossd.formats.source import Reading
+from lossd.inputs.flaws import values_of
+from lossd.inputs.names import factorize, folded, name_at, name_of
+from lossd.inputs.ragged import Ragged
+from lossd.inputs.roles import Fields, Kind, field_of
+
+Doubts = dict[str, InvalidError]
+"""A refusal for each column that is no class unless a label names it, by its folded class."""
+
+_SPARE_LABELS = 100
+_POSITIVE = {"1", "true", "yes", "pos", "positive"}
+
+
+def label_names(choices: Sequence[Choice], reader: ColumnReader) -> set[str]:
+    """The labels that occur, folded, or the classes that columns of labels are named after."""
+    for choice in choices:
+        if choice.role.kind is Kind.LABELS:
+            if choice.is_matrix:
+                return set(map(folded, choice.stems))
+            labels = values_of(reader.read(choice, 0, Reading.NAMES))
+            if not isinstance(labels, Ragged) and labels.size == labels.shape[0]:
+                # Far more labels than columns are refused later, so the first will do.
+                most = 4 * sum(len(each.positions) for each in choices) + _SPARE_LABELS
+                distinct = factorize(labels)[1]
+                return {folded(name_at(distinct, at)) for at in range(min(distinct.size, most))}
+    return set()
+
+
+def without_strays(
+    choices: Sequence[Choice], reader: ColumnReader, fields: Fields
+) -> tuple[list[Choice], Doubts]:
+    """Pass over the columns that fit a pattern of scores but hold none."""
+    labels = label_names(choices, reader)
+    kept: list[Choice] = []
+    doubts: Doubts = {}
+    for choice in choices:
+        if choice.role.form_of and _suspects(choice, labels):
+            choice = _without_text(choice, labels, reader)
+            choice = _examined(choice, labels, reader, fields, doubts)
+        kept.append(choice)
+    return kept, doubts
+
+
+def _suspects(choice: Choice, labels: set[str]) -> list[int]:
+    return [at for at, stem in enumerate(choice.stems) if folded(stem) not in labels]
+
+
+def _without_text(choice: Choice, labels: set[str], reader: ColumnReader) -> Choice:
+    texts = {at for at in _suspects(choice, labels) if strays.is_text(reader.read(choice, at))}
+    kept = [at for at in range(len(choice.stems)) if at not in texts]
+    # With nothing left, reading the text as numbers gives the clearest message.
+    return choice.keeping(kept) if kept else choice
+
+
+def _examined(
+    choice: Choice, labels: set[str], reader: ColumnReader, fields: Fields, doubts: Doubts
+) -> Choice:
+    if not (suspects := _suspects(choice, labels)):
+        return choice
+    columns = [reader.read(choice, at) for at in range(len(choice.stems))]
+    if (rows := strays.sample_rows(columns)) is None:
+        return choice
+    if choice.role.sums_to_one:
+        dropped = strays.spoiling_the_sum(rows, suspects)
+        return choice.keeping([at for at in range(len(columns)) if at not in dropped])
+    if (classes_field := field_of(Kind.CLASSES, fields)) is None:
+        return choice
+    reasons = strays.plainly_no_class(choice.stems, rows, suspects)
+    if choice.text == "*" and labels:
+        # Nothing in the name of a column that is merely left over says that it holds scores.
+        reasons = dict.fromkeys(suspects, "may be a weight or an id") | reasons
+    for at, reason in reasons.items():
+        doubts[folded(choice.stems[at])] = InvalidError(
+            f"{quote(choice.text)} takes the {reader.places.place(choice.positions[at])}, which "
+            f"matches no label and {reason}; list the classes in `{classes_field}`, or take "
+            f"every one with `{classes_field}=*`",
+            classes_field,
+        )
+    return choice
+
+
+def in_one_order(choices: Sequence[Choice]) -> tuple[list[Choice], Sequence[str]]:
+    """The choices with every pattern's columns in the same order, and the classes in it."""
+    # Gradients come back in the order of the scores, so the scores lead.
+    leader = min((each for each in choices if each.stems), key=lambda each: not each.role.form_of)
+    return [aligned(each, leader) if each.stems else each for each in choices], leader.stems
+
+
+def positive_place(
+    names: Sequence[str], labels: set[str], options: Mapping[str, Any], fields: Fields
+) -> int | None:
+    """Which of two classes is the positive one, if their names show it."""
+    positive = options.get(field_of(Kind.CLASS, fields) or "")
+    spellings = [folded(name) for name in names]
+    if positive is None:
+        flags = [spelling in _POSITIVE for spelling in spellings]
+    elif (wanted := folded(name_of(positive))) in spellings:
+        flags = [spelling == wanted for spelling in spellings]
+    else:
+        flags = [spelling not in labels for spelling in spellings]
+    return flags.index(True) if sorted(flags) == [False, True] else None
