@@ -9,6 +9,13 @@ SPEC = json.loads((ROOT / "openapi/openapi.json").read_text())
 POSTS = {path: item["post"] for path, item in SPEC["paths"].items() if "post" in item}
 
 
+def resolved(part):
+    if "$ref" not in part:
+        return part
+    *_, section, name = part["$ref"].split("/")
+    return SPEC["components"][section][name]
+
+
 def validate(value, schema):
     jsonschema.validate(value, {**schema, "components": SPEC["components"]})
 
@@ -33,7 +40,7 @@ def test_infinity_and_refusals_fit_their_schemas(client):
     path = "/v1/losses/binary-cross-entropy"
     for logit, status in (("-Infinity", 200), ("x", 422)):
         response = client.post(path, json={"labels": [1], "logits": [logit]})
-        content = POSTS[path]["responses"][str(status)]["content"]
+        content = resolved(POSTS[path]["responses"][str(status)])["content"]
         validate(response.json(), content[response.headers["content-type"]]["schema"])
 
 
@@ -54,7 +61,45 @@ def test_operation_ids_are_distinct_words():
     assert "binaryCrossEntropy" in ids
 
 
-def test_the_docs_page_loads_nothing_from_elsewhere(client):
-    page = client.get("/docs").text
-    assert "://" not in page
-    assert client.get("/static-offline-docs/swagger-ui-bundle.js").is_success
+def parts(value):
+    """Every object in a JSON value."""
+    if isinstance(value, dict):
+        yield value
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from parts(item)
+
+
+def test_every_number_has_its_width():
+    widths = {"number": "double", "integer": "int64"}
+    numbers = [
+        (part.get("format"), widths[kind])
+        for part in parts(SPEC["components"])
+        for kind in widths
+        if part.get("type") in (kind, [kind, "null"])
+    ]
+    assert len(numbers) > 100
+    assert all(given == expected for given, expected in numbers)
+
+
+def test_schemas_have_names_fit_for_classes():
+    assert [name for name in SPEC["components"]["schemas"] if not name.isalnum()] == []
+
+
+@pytest.mark.parametrize("logits", [[], [[]], ["Inf"], [1, [2]], [[[[[1]]]]], 1])
+def test_a_validator_still_sees_what_an_array_may_hold(logits):
+    schema = {"$ref": "#/components/schemas/BinaryCrossEntropy"}
+    validate({"labels": [1], "logits": [[[["-Infinity", 0.5]]]]}, schema)
+    with pytest.raises(jsonschema.ValidationError):
+        validate({"labels": [1], "logits": logits}, schema)
+
+
+def test_a_query_lists_repeated_and_nested_fields():
+    def schemas(path):
+        parameters = map(resolved, POSTS[path]["parameters"])
+        return {each["name"]: each["schema"]["type"] for each in parameters}
+
+    report = {"probabilities": "array", "groups": "array", "level": "number", "header": "boolean"}
+    assert report.items() <= schemas("/v1/evaluations/binary").items()
+    assert schemas("/v1/estimates/logistic-regression")["prior.std"] == "number"

@@ -1,10 +1,12 @@
 import json
+import math
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from tests.service.process.traffic import PATH
-from tests.support import Server
+from tests.support import Server, assert_close
 
 expect.set_options(timeout=30_000)
 
@@ -32,6 +34,8 @@ def test_an_example_runs(page, prefix):
         expected = server.client.post(PATH, json=example).json()
         assert execute(operation, 200) == expected
         expect(operation.locator(".request-url pre")).to_contain_text(f"{server.url}{prefix}/v1/")
+        page.get_by_role("link", name="Evaluate a file").click()
+        expect(page).to_have_url(f"{server.url}{prefix}/")
 
 
 def test_an_example_runs_once_the_key_is_entered(page):
@@ -44,3 +48,40 @@ def test_an_example_runs_once_the_key_is_entered(page):
         dialog.locator("button.authorize").click()
         dialog.get_by_role("button", name="Close").click()
         assert execute(operation, 200)["cost"] > 0
+
+
+def choose_body(operation, media_type):
+    operation.get_by_label("Request content type").select_option(media_type)
+
+
+def test_a_file_and_its_query_are_sent_only_while_their_type_is_chosen(page, server):
+    operation = open_example(page, server.url)
+    example = json.loads(operation.locator("textarea").input_value())
+    labels = operation.locator("tr[data-param-name=labels]")
+    expect(labels).to_be_hidden()
+
+    choose_body(operation, "text/csv")
+    table = {"name": "scores.csv", "mimeType": "text/csv", "buffer": b"y,logits\n1,0\n"}
+    operation.locator("input[type=file]").set_input_files(table)
+    labels.get_by_role("button", name="Add string item").click()
+    labels.get_by_role("textbox").fill("y")
+    expect(labels.get_by_role("textbox")).to_have_value("y")
+    labels.get_by_role("textbox").blur()
+    assert_close(execute(operation, 200)["cost"], math.log(2))
+
+    choose_body(operation, "application/json")
+    expect(labels).to_be_hidden()
+    operation.get_by_role("button", name="Clear").click()
+    assert execute(operation, 200) == server.client.post(PATH, json=example).json()
+
+
+def test_a_binary_answer_downloads_whole(page, server):
+    operation = open_example(page, server.url)
+    example = json.loads(operation.locator("textarea").input_value())
+    operation.get_by_label("Media Type").first.select_option("application/x-npz")
+    operation.get_by_role("button", name="Execute").click()
+    with page.expect_download() as download:
+        operation.get_by_role("link", name="Download file").click()
+    assert download.value.suggested_filename == "answer.npz"
+    with np.load(download.value.path()) as arrays:
+        assert arrays["losses"].tolist() == server.client.post(PATH, json=example).json()["losses"]

@@ -1,5 +1,6 @@
 """Real nginx, on deploy/nginx.conf with only its addresses changed, in front of two replicas."""
 
+import math
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,14 +9,14 @@ import pytest
 
 from lossd.service.settings import Settings
 from tests.service.process.traffic import LARGE, PATH, SMALL, assert_scored, in_flight, metric
-from tests.support import ROOT, Server, free_port, refusal, wait_until
+from tests.support import ROOT, Server, answer, assert_close, free_port, refusal, wait_until
 from tests.system.tools import answers, program
 
 MAIN_CONFIG = """
 daemon off;
 master_process off;
 pid nginx.pid;
-error_log stderr;
+error_log stderr info;
 events {}
 http {
     client_body_temp_path body;
@@ -23,6 +24,7 @@ http {
     fastcgi_temp_path fastcgi;
     scgi_temp_path scgi;
     uwsgi_temp_path uwsgi;
+    access_log /dev/stderr;
     include lossd.conf;
 }
 """
@@ -44,7 +46,8 @@ def proxy(replicas, tmp_path):
     assert address in config
     (tmp_path / "lossd.conf").write_text(config)
     (tmp_path / "nginx.conf").write_text(MAIN_CONFIG)
-    with subprocess.Popen([program("nginx"), "-p", tmp_path, "-c", "nginx.conf"]) as nginx:
+    command = [program("nginx"), "-p", tmp_path, "-c", "nginx.conf"]
+    with (tmp_path / "log").open("a") as log, subprocess.Popen(command, stderr=log) as nginx:
         try:
             wait_until(lambda: answers(f"http://{address}/healthz"))
             with httpx.Client(base_url=f"http://{address}", timeout=60, trust_env=False) as client:
@@ -71,3 +74,26 @@ def test_the_proxy_passes_the_largest_body_and_refuses_a_larger_one(proxy):
     largest = SMALL.ljust(Settings().max_body_bytes)
     assert_scored(proxy.post(PATH, content=largest))
     assert "proxy" in refusal(proxy.post(PATH, content=largest + b" "), 413)["detail"]
+
+
+def test_the_proxy_passes_a_long_list_of_columns(proxy):
+    names = [f"logit_of_class_{at}" for at in range(2_000)]
+    table = f"labels,{','.join(names)}\n0{',0' * len(names)}\n"
+    query = {"logits": names}
+    response = proxy.post(
+        "/v1/losses/categorical-cross-entropy",
+        params=query,
+        content=table,
+        headers={"content-type": "text/csv"},
+    )
+    assert_close(answer(response)["cost"], math.log(len(names)))
+
+
+def test_the_proxy_logs_no_query_even_when_a_request_fails(replicas, proxy, tmp_path):
+    query = {"positive_label": "confidential"}
+    proxy.post(PATH, params=query, content=LARGE)
+    for replica in replicas:
+        replica.process.kill()
+        replica.process.wait(60)
+    assert proxy.post(PATH, params=query, content=SMALL).status_code == 502
+    assert "confidential" not in (tmp_path / "log").read_text()

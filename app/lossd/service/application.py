@@ -48,19 +48,25 @@ def create_site(settings: Settings, metrics: MetricsTable) -> FastAPI:
         description=spec.DESCRIPTION,
         license_info={"name": "MIT", "identifier": "MIT"},
         openapi_tags=spec.TAGS,
+        docs_url=None,
         redoc_url=None,
         # A redirect would name this server's own address, which is wrong behind a proxy.
         redirect_slashes=False,
-        swagger_ui_parameters={"tryItOutEnabled": True, "validatorUrl": None},
         exception_handlers=dict.fromkeys((HTTPException, Error, Exception), _refuse),
         lifespan=lifespan,
     )
     for operation in OPERATIONS:
-        spec.describe_operation(site, operation)
+        # The gateway takes every POST to this path. The route tells other methods so.
+        site.add_route(operation.path, _misdirected, methods=["POST"], include_in_schema=False)
     site.include_router(service_routes(settings, metrics))
     site.include_router(page_routes(settings.root_path))
-    spec.add_shared_components(site)
+    spec.describe(site, OPERATIONS)
     return site
+
+
+async def _misdirected(_: Request) -> Response:
+    """The router also matches spellings that the gateway does not, such as a final newline."""
+    raise HTTPException(404)
 
 
 async def _refuse(_: Request, error: Exception) -> Response:

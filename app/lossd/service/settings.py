@@ -11,6 +11,7 @@ from lossd.limits import Limits
 MIB = 1 << 20
 
 _ORIGIN = re.compile(r"\*|https?://[^/\s]+")
+_DEFAULT_PORT = re.compile(r"(http://.*):80$|(https://.*):443$")
 _PREFIX = re.compile(r"(/[\w.~-]+)*/?")
 
 
@@ -22,7 +23,7 @@ class Settings(BaseSettings):
     port: int = Field(8000, ge=0, le=65535)
     """The port to listen on."""
     workers: int | None = Field(None, ge=1, le=256)
-    """Worker processes. The default is the CPUs that this process may use, up to 8."""
+    """Worker processes. The default is the CPUs, up to 8 and within a container's limits."""
     root_path: str = ""
     """The path prefix under which a proxy serves lossd, such as /lossd."""
     api_key: SecretStr | None = None
@@ -57,7 +58,12 @@ class Settings(BaseSettings):
     def _split_origins(cls, value: object) -> object:
         if not isinstance(value, str):
             return value
-        origins = [origin.strip().rstrip("/") for origin in value.split(",") if origin.strip()]
+        return [origin for origin in value.split(",") if origin.strip()]
+
+    @field_validator("cors_origins")
+    @classmethod
+    def _as_browsers_send_them(cls, value: list[str]) -> list[str]:
+        origins = [_DEFAULT_PORT.sub(r"\1\2", each.strip().rstrip("/").lower()) for each in value]
         if not all(map(_ORIGIN.fullmatch, origins)):
             raise ValueError("should be origins such as https://example.com, separated by commas")
         return origins

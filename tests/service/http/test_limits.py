@@ -8,6 +8,7 @@ import pytest
 from lossd.service.settings import MIB
 from tests.service.process.traffic import (
     LARGE,
+    LONG,
     PATH,
     SMALL,
     assert_scored,
@@ -29,8 +30,9 @@ pytestmark = pytest.mark.skipif(not psutil.LINUX, reason="caps another process's
 def capped():
     limits = {"max_numbers": NUMBER_LIMIT, "max_json_answer_numbers": NUMBER_LIMIT // 2}
     with Server(max_body_bytes=BODY_LIMIT, **limits) as server:
-        # This starts the thread for large work, whose stack would count against the cap.
-        assert_scored(server.client.post(PATH, content=LARGE))
+        # This starts the lanes' threads, whose stacks would count against the cap.
+        for body in (LARGE, LONG):
+            assert_scored(server.client.post(PATH, content=body))
         worker = psutil.Process(server.process.pid)
         worker.rlimit(psutil.RLIMIT_AS, (worker.memory_info().vms + HEADROOM,) * 2)
         yield server

@@ -10,6 +10,7 @@ import pytest
 
 from tests.service.process.traffic import (
     LARGE,
+    LONG,
     PATH,
     SMALL,
     Upload,
@@ -24,7 +25,7 @@ from tests.service.process.traffic import (
 from tests.support import Server, refusal, wait_until
 
 # Its answer is far larger than the buffers of two sockets.
-HUGE = batch(2_000_000)
+HUGE = batch(1_000_000)
 
 
 @pytest.fixture(scope="module")
@@ -78,9 +79,24 @@ def test_a_waiting_request_is_served_when_room_appears():
         assert_scored(waiter.result())
 
 
-def test_unread_answers_hold_back_large_work_until_their_client_leaves(patient):
+def test_one_unread_answer_holds_back_nothing(patient):
     with unread_answer(patient):
-        refusal(patient.client.post(PATH, content=LARGE), 503)
+        for body in (SMALL, LARGE, LONG):
+            assert_scored(patient.client.post(PATH, content=body))
+
+
+def test_unread_answers_hold_back_only_their_own_lane_until_their_clients_leave(patient):
+    with unread_answer(patient), unread_answer(patient):
+        refusal(patient.client.post(PATH, content=LONG), 503)
+        assert_scored(patient.client.post(PATH, content=LARGE))
+    assert_has_room(patient)
+
+
+@pytest.mark.parametrize("framing", [bytes, in_chunks])
+def test_a_full_lane_does_not_hold_back_a_quicker_one(patient, framing):
+    with upload(patient, LONG):
+        refusal(patient.client.post(PATH, content=framing(LONG)), 503)
+        assert_scored(patient.client.post(PATH, content=framing(LARGE)))
     assert_has_room(patient)
 
 

@@ -1,7 +1,5 @@
 """What an operator turns on: the key, CORS, a path prefix, and the metrics."""
 
-import re
-
 import pytest
 
 from tests.service.process.traffic import PATH, SMALL, assert_scored, metric, samples
@@ -14,7 +12,10 @@ PREFIX = "/tools/lossd"
 
 @pytest.fixture(scope="module")
 def guarded():
-    settings = {"cors_origins": f"{ORIGIN}/, https://second.example", "root_path": f"{PREFIX}/"}
+    settings = {
+        "cors_origins": "HTTPS://App.Example:443/, https://b.example",
+        "root_path": f"{PREFIX}/",
+    }
     # A key read from a file often ends in a newline.
     with Server(api_key="open-sesame\n", **settings) as server:
         yield server.client
@@ -60,12 +61,7 @@ def test_probes_and_docs_need_no_key(guarded, prefix, path):
     assert guarded.get(prefix + path).status_code == 200
 
 
-def test_the_docs_page_links_under_the_prefix(guarded, prefix):
-    links = re.findall(r"""(?:src=|href=|url: )["']([^"']+)""", guarded.get(f"{prefix}/docs").text)
-    assert len(links) >= 3
-    for link in links:
-        assert link.startswith(f"{PREFIX}/")
-        assert guarded.get(prefix + link.removeprefix(PREFIX)).status_code == 200
+def test_the_spec_names_the_prefix(guarded, prefix):
     assert guarded.get(f"{prefix}/openapi.json").json()["servers"] == [{"url": PREFIX}]
 
 

@@ -22,9 +22,9 @@ def test_all_that_the_page_names_is_relative_and_needs_no_key(prefix):
             assert response.status_code == 200, url
             if url.endswith(".js"):
                 assert "javascript" in response.headers["content-type"]
-            if not url.endswith(("plotly.min.js", "docs")):
+            if not url.endswith(("plotly.min.js", "swagger-ui-bundle.js")):
                 pending |= {urljoin(url, name) for name in _REFERENCE.findall(response.text)} - seen
-    assert {f"{root}docs", f"{root}web/plotly.min.js"} < seen
+    assert {f"{root}docs/docs.js", f"{root}web/plotly.min.js"} < seen
 
 
 def test_the_policy_allows_no_other_origin(client):
@@ -33,7 +33,7 @@ def test_the_policy_allows_no_other_origin(client):
     assert directives["default-src"] == ["'self'"]
     assert "script-src" not in directives
     sources = {source for listed in directives.values() for source in listed}
-    assert sources <= {"'self'", "'none'", "'unsafe-inline'"}
+    assert sources <= {"'self'", "'none'", "'unsafe-inline'", "data:"}
 
 
 def test_plotly_comes_from_the_installed_package(client):

@@ -5,6 +5,7 @@ import re
 import pytest
 import yaml
 
+from lossd.service.process.workers import WORKER_BYTES
 from lossd.service.settings import Settings
 from tests.support import ROOT
 
@@ -20,6 +21,10 @@ def settings_from(variables):
     """Settings refuse a name that they do not know."""
     given = {name: value for name, value in variables.items() if value is not None}
     return Settings(**{name.removeprefix("LOSSD_").lower(): given[name] for name in given})
+
+
+def test_the_default_workers_each_get_the_stated_memory():
+    assert GIB_PER_WORKER << 30 == WORKER_BYTES
 
 
 def test_the_page_lists_every_setting_with_its_default():

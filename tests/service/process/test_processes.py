@@ -1,6 +1,7 @@
 import os
 import signal
 import socket
+from contextlib import suppress
 
 import httpx
 import psutil
@@ -11,6 +12,7 @@ from tests.service.process.traffic import (
     PATH,
     SMALL,
     assert_scored,
+    hooked,
     in_flight,
     kill,
     metric,
@@ -86,17 +88,49 @@ def test_an_unfinished_request_cannot_hold_up_the_exit():
 
 def test_an_endless_computation_cannot_hold_up_the_exit(tmp_path):
     marker = tmp_path / "computing"
-    (tmp_path / "sitecustomize.py").write_text(
+    patched = hooked(
+        tmp_path,
         "import pathlib, time\n"
         "from lossd.service.http.pipeline import Pipeline\n"
-        f"Pipeline.answer = lambda *_: (pathlib.Path({str(marker)!r}).touch(), time.sleep(90))\n"
+        f"Pipeline.answer = lambda *_: (pathlib.Path({str(marker)!r}).touch(), time.sleep(90))\n",
     )
-    patched = ("env", f"PYTHONPATH={tmp_path}")
     with Server(wrapper=patched, shutdown_seconds=1) as server, upload(server, LARGE) as endless:
         endless.finish()
         wait_until(marker.exists)
         server.process.terminate()
         assert server.process.wait(30) == 0
+
+
+def test_workers_end_when_their_supervisor_is_killed():
+    with Server(workers=2) as server:
+        running = workers(server, 2)
+        server.process.kill()
+        try:
+            wait_until(lambda: all(map(has_ended, running)), 30)
+        finally:
+            for worker in running:
+                with suppress(psutil.NoSuchProcess):
+                    worker.kill()
+        assert is_refusing(server)
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_it_serves_without_what_windows_lacks_and_loads_pyarrow_only_for_a_table(tmp_path):
+    code = (
+        "import os, signal, sys\n"
+        "sys.modules.update(dict.fromkeys(['uvloop', 'pyarrow']))\n"
+        "del os.getpgid, os.sched_getaffinity, signal.SIGHUP\n"
+    )
+    with Server(wrapper=hooked(tmp_path, code)) as server:
+        for body in (SMALL, LARGE):
+            assert_scored(server.client.post(PATH, content=body))
+        assert metric(server, "workers") == 1
 
 
 def test_an_interrupt_exits_0():

@@ -7,6 +7,7 @@ import uvicorn
 
 from lossd.service.application import create_app
 from lossd.service.process.protocol import Protocol
+from tests.service.process.traffic import PATH, SMALL
 from tests.support import free_port
 
 HEALTH = b"GET /healthz HTTP/1.1\r\nhost: lossd\r\n\r\n"
@@ -23,7 +24,7 @@ def read_until_closed(*requests):
         return received
 
     async def main():
-        protocol, port = partial(Protocol, unread_seconds=60), free_port()
+        protocol, port = partial(Protocol, stall_seconds=60), free_port()
         config = uvicorn.Config(
             create_app(),
             port=port,
@@ -53,3 +54,12 @@ def test_answers_are_whole_and_idle_connections_are_closed():
     assert pipelined.count(b'\r\n\r\n{"status":"ok"}') == 3
     assert head.startswith(b"HTTP/1.1 200")
     assert head.endswith(b"\r\n\r\n")
+
+
+def test_an_offer_to_upgrade_is_declined_for_each_of_many_pipelined_requests():
+    offer = b"connection: Upgrade, HTTP2-Settings\r\nupgrade: h2c\r\nhttp2-settings: AAEAAEAA\r\n"
+    head = b"POST %b HTTP/1.1\r\n%bcontent-length: %d\r\n\r\n" % (PATH.encode(), offer, len(SMALL))
+    tunnel = b"CONNECT /healthz HTTP/1.1\r\n%b\r\n" % offer
+    answers, refused = read_until_closed((head + SMALL) * 1_200, tunnel)
+    assert answers.count(b'"cost":0.693147') == 1_200
+    assert refused.startswith(b"HTTP/1.1 405")

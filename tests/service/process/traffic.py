@@ -1,6 +1,7 @@
 """Traffic that an ordinary client does not make, and what an operator sees of it."""
 
 import json
+import os
 import re
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
@@ -11,6 +12,7 @@ import numpy as np
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
+from lossd.service.http.admission import QUICK
 from tests.support import assert_close, wait_until
 
 PATH = "/v1/losses/binary-cross-entropy"
@@ -23,6 +25,8 @@ def batch(records, **options):
 
 SMALL = batch(4)
 LARGE = batch(200_000)
+"""Too much for the event loop, but quick."""
+LONG = LARGE.ljust(QUICK.body_bytes + 1)
 
 
 def assert_scored(response):
@@ -37,9 +41,9 @@ def in_chunks(body, size=1 << 16):
 class Upload:
     """A POST whose last byte is held back until `finish`."""
 
-    def __init__(self, connection, body):
+    def __init__(self, connection, body, path=PATH):
         self.connection, self._body = connection, body
-        connection.request("POST", PATH, body[:-1], {"Content-Length": len(body)})
+        connection.request("POST", path, body[:-1], {"Content-Length": len(body)})
 
     def finish(self):
         self.connection.send(self._body[-1:])
@@ -48,6 +52,12 @@ class Upload:
     def response(self):
         raw = self.connection.getresponse()
         return httpx.Response(raw.status, headers=raw.getheaders(), content=raw.read())
+
+
+def hooked(folder, code):
+    """A `wrapper` for a server that runs some code before it starts."""
+    (folder / "sitecustomize.py").write_text(code)
+    return "env", f"PYTHONPATH={folder}{os.pathsep}{os.environ.get('PYTHONPATH', '')}"
 
 
 def connect(server):
@@ -104,6 +114,8 @@ def kill(process):
 
 
 def peak_bytes(server):
-    """The most memory that a server of one worker has had resident."""
-    status = Path(f"/proc/{server.process.pid}/status").read_text()
-    return int(re.search(r"VmHWM:\s+(\d+) kB", status)[1]) * 1024
+    """The sum of the most memory that each of a server's processes has had resident."""
+    root = psutil.Process(server.process.pid)
+    processes = [root, *root.children(recursive=True)]
+    statuses = "".join(Path(f"/proc/{each.pid}/status").read_text() for each in processes)
+    return 1024 * sum(map(int, re.findall(r"VmHWM:\s+(\d+) kB", statuses)))

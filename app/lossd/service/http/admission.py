@@ -1,90 +1,125 @@
-"""Bound a worker's memory: by the bytes that it holds, and one large computation at a time.
+"""Share a worker fairly, and bound its memory, by sorting requests into lanes by their cost.
 
-A worker is one core, so a second computation at once would add memory and no speed. Its peak is
-therefore the bodies that wait, the answers being sent, and the largest single request.
+Each lane has its own room for bodies and answers, and its own threads, so a request waits only
+behind others of its own size. A body's length does not tell its cost: it may unpack to much more,
+or ask for a long fit. So a request starts in the first lane that its body fits, and moves to the
+next if it meets one of that lane's limits, all of which are checked before the work is done.
 """
 
 import asyncio
-from collections import deque
+import math
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeVar
 
-from lossd.errors import BusyError
+from lossd.errors import TooLargeError
+from lossd.limits import Limits
+from lossd.operations.operation import Operation
+from lossd.service.http.pool import Hangup, Pool
 from lossd.service.settings import MIB, Settings
-
-SMALL_BODY_BYTES = MIB // 2
-"""A body up to this size is a few milliseconds' work, and is answered on the event loop."""
-
-_SMALL_POOL_BYTES = 64 * MIB
 
 T = TypeVar("T")
 
 
-def busy() -> BusyError:
-    return BusyError("The service has no room for this request now. Try again shortly.")
+class Size(NamedTuple):
+    """The largest request that a lane takes."""
+
+    body_bytes: int
+    unpacked_bytes: int
+    numbers: int
+    json_answer_numbers: int
+    seconds: float
 
 
-class Pool:
-    """An amount that requests take from and give back, first come first served."""
+INSTANT = Size(MIB // 2, MIB // 2, 250_000, 100_000, 0.02)
+QUICK = Size(4 * MIB, 32 * MIB, 2_000_000, 2_000_000, 0.25)
+LONG = Size(sys.maxsize, sys.maxsize, sys.maxsize, sys.maxsize, math.inf)
 
+_INSTANT_POOL_BYTES = 64 * MIB
+# More than one, so that a request that proves slower than it looked does not stop the lane.
+_QUICK_THREADS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Allowance:
+    """What one request may use in a lane."""
+
+    limits: Limits
+    seconds: float
+
+    def admit(self, request: Operation) -> None:
+        if request.estimated_seconds() > self.seconds:
+            raise TooLargeError("The request would take too long for its lane.")
+
+    def admit_for_json(self, request: Operation) -> None:
+        self.limits.check_json_answer(request.answer_size())
+        self.admit(request)
+
+
+class Lane:
+    def __init__(self, size: Size, limits: Limits, bodies: Pool, answers: Pool) -> None:
+        self.body_bytes, self.bodies, self.answers = size.body_bytes, bodies, answers
+        tighter = replace(
+            limits,
+            body_bytes=min(limits.body_bytes, size.unpacked_bytes),
+            numbers=min(limits.numbers, size.numbers),
+            json_answer_numbers=min(limits.json_answer_numbers, size.json_answer_numbers),
+        )
+        self.allowance = Allowance(tighter, size.seconds)
+
+
+class ThreadLane(Lane):
     def __init__(
-        self, capacity: int, wait_seconds: float, on_change: Callable[[int], None] | None = None
+        self,
+        size: Size,
+        settings: Settings,
+        count_bytes: Callable[[int], None],
+        *,
+        threads: int,
+        queue_bytes: int,
     ) -> None:
-        self._held = 0
-        self._on_change = on_change
-        self._capacity = capacity
-        self._wait_seconds = wait_seconds
-        self._waiting: deque[tuple[int, asyncio.Future[None]]] = deque()
+        wait = settings.queue_seconds
+        bodies, answers = (Pool(n, wait, count_bytes) for n in (queue_bytes, queue_bytes // 2))
+        super().__init__(size, settings.limits, bodies, answers)
+        self._turns = Pool(threads, wait)
+        self._threads = ThreadPoolExecutor(threads, "compute")
 
-    def has_room(self, amount: int, beside: int = 0) -> bool:
-        """A request that is alone, apart from what it holds already, always has room."""
-        return self._held + amount <= self._capacity or self._held == beside
-
-    def add(self, amount: int) -> None:
-        """Count an amount, whether or not there is room for it."""
-        self._held += amount
-        if self._on_change:
-            self._on_change(amount)
-
-    async def take(self, amount: int) -> None:
-        if not self._waiting and self.has_room(amount):
-            self.add(amount)
-            return
-        granted = asyncio.get_running_loop().create_future()
-        self._waiting.append((amount, granted))
+    async def compute(self, work: Callable[[Allowance], T], hangup: Hangup) -> T:
+        """Do the work off the event loop, once it is its turn and earlier answers leave room."""
+        await self._turns.take(1, hangup)
         try:
-            await asyncio.wait([granted], timeout=self._wait_seconds)
+            await self.answers.take(0, hangup)
+            loop = asyncio.get_running_loop()
+            return await loop.run_in_executor(self._threads, work, self.allowance)
         finally:
-            if not granted.done():
-                self._waiting.remove((amount, granted))
-                self.give_back(0)
-        if not granted.done():
-            raise busy()
-
-    def give_back(self, amount: int) -> None:
-        self.add(-amount)
-        while self._waiting and self.has_room(self._waiting[0][0]):
-            wanted, granted = self._waiting.popleft()
-            self.add(wanted)
-            granted.set_result(None)
+            self._turns.give_back(1)
 
 
 class Admission:
     def __init__(self, settings: Settings, count_bytes: Callable[[int], None]) -> None:
-        wait = settings.queue_seconds
-        # Small requests have a pool of their own, so that they never queue behind large ones.
-        self.small = Pool(_SMALL_POOL_BYTES, wait, count_bytes)
-        self.bodies = Pool(settings.queue_bytes, wait, count_bytes)
-        self.answers = Pool(settings.queue_bytes // 2, wait, count_bytes)
-        self._turn = Pool(1, wait)
-        self._thread = ThreadPoolExecutor(1, "compute")
+        room = settings.queue_bytes
+        pool = Pool(_INSTANT_POOL_BYTES, settings.queue_seconds, count_bytes)
+        self.instant = Lane(INSTANT, settings.limits, pool, pool)
+        """Its work is done on the event loop, since a thread would cost more than the work."""
+        self._quick = ThreadLane(
+            QUICK, settings, count_bytes, threads=_QUICK_THREADS, queue_bytes=room // 4
+        )
+        # A worker is one core, so two long computations at once would add memory and no speed.
+        self._long = ThreadLane(LONG, settings, count_bytes, threads=1, queue_bytes=room)
 
-    async def compute(self, work: Callable[[], T]) -> T:
-        """Run large work off the event loop, once it is its turn and its answer has room."""
-        await self._turn.take(1)
-        try:
-            await self.answers.take(0)
-            return await asyncio.get_running_loop().run_in_executor(self._thread, work)
-        finally:
-            self._turn.give_back(1)
+    def lane_for(self, body_bytes: int) -> Lane:
+        lanes = (self.instant, self._quick, self._long)
+        return next(lane for lane in lanes if body_bytes <= lane.body_bytes)
+
+    async def compute(
+        self, work: Callable[[Allowance], T], body_bytes: int, hangup: Hangup
+    ) -> tuple[T, Lane]:
+        """The result of work that is too much for the event loop, and the lane that did it."""
+        if body_bytes <= self._quick.body_bytes:
+            try:
+                return await self._quick.compute(work, hangup), self._quick
+            except TooLargeError:
+                pass
+        return await self._long.compute(work, hangup), self._long

@@ -1,8 +1,7 @@
 """One request's traffic: receive its body and send its answer, holding a place meanwhile."""
 
 import asyncio
-import ctypes
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from time import monotonic
 
 from starlette.types import Message, Receive, Send
@@ -10,7 +9,8 @@ from starlette.types import Message, Receive, Send
 from lossd.errors import StalledError
 from lossd.formats.document import Body, Chunk
 from lossd.limits import Limits
-from lossd.service.http.admission import SMALL_BODY_BYTES, Admission, Pool, busy
+from lossd.service.http.admission import INSTANT, Admission
+from lossd.service.http.pool import ClientGoneError, Pool, busy
 from lossd.service.settings import MIB
 
 # A transfer earns time at this rate, so a trickle cannot hold its place for ever.
@@ -21,17 +21,8 @@ _OVERDUE = "The transfer is overdue"
 _PIECE_BYTES = MIB
 _UNDECLARED_BYTES = 16 * MIB
 
-# bytearray(n) would first write n zeros, and so commit memory for bytes that may never come.
-_unfilled_bytearray: Callable[[None, int], bytearray] = ctypes.PYFUNCTYPE(
-    ctypes.py_object, ctypes.c_char_p, ctypes.c_ssize_t
-)(("PyByteArray_FromStringAndSize", ctypes.pythonapi))
-
 Headers = list[tuple[bytes, bytes]]
 _Task = asyncio.Task[object] | None
-
-
-class ClientGoneError(Exception):
-    """The client hung up, or stopped reading, so there is nobody to answer."""
 
 
 class Watchdog:
@@ -77,7 +68,7 @@ class Exchange:
     ) -> None:
         self._receive, self._send = receive, send
         self._admission, self._watchdog = admission, watchdog
-        self._pool, self._held = admission.small, 0
+        self._pool, self._held = admission.instant.bodies, 0
 
     def release(self) -> None:
         if self._held:
@@ -92,7 +83,7 @@ class Exchange:
 
     async def _reserve(self, amount: int) -> None:
         """Wait for room. That is not the client's delay, so the watchdog looks away."""
-        pool = self._admission.small if amount <= SMALL_BODY_BYTES else self._admission.bodies
+        pool = self._admission.lane_for(amount).bodies
         self._watchdog.forget(asyncio.current_task())
         await pool.take(amount)
         self._watchdog.watch()
@@ -104,7 +95,7 @@ class Exchange:
         task = self._watchdog.watch()
         try:
             if declared is None or declared > _UNCOUNTED_BYTES:
-                await self._reserve(declared or SMALL_BODY_BYTES)
+                await self._reserve(declared or INSTANT.body_bytes)
             message = await self._receive()
             if declared is not None and not message.get("more_body", True):
                 whole: bytes = message["body"]
@@ -120,33 +111,35 @@ class Exchange:
     async def _receive_rest(
         self, message: Message, task: _Task, declared: int, limits: Limits
     ) -> Body:
-        body, size = _unfilled_bytearray(None, declared), 0
+        body = bytearray()
         while message["type"] == "http.request":
             piece = message.get("body", b"")
             self._watchdog.extend(task, len(piece))
-            start, size = size, size + len(piece)
+            size = len(body) + len(piece)
             if size > max(declared, self._held):
                 limits.check_bytes(size)
                 await self._grow(size)
-            if declared:
-                memoryview(body)[start:size] = piece
-            else:
-                body += piece
+            body += piece
             if not message.get("more_body"):
                 self._hold(self._pool, size)
-                del body[size:]
                 return body
             message = await self._receive()
         raise ClientGoneError
 
     async def _grow(self, size: int) -> None:
-        """Make room for a chunked body. It waits only once: half-read bodies could deadlock."""
-        if self._pool is self._admission.small:
-            await self._reserve(max(size, _UNDECLARED_BYTES))
-        elif self._pool.has_room(size - self._held, beside=self._held):
+        """Make room for a chunked body. It waits once a lane: half-read bodies could deadlock."""
+        lane = self._admission.lane_for(size)
+        if lane.bodies is not self._pool:
+            await self._reserve(min(max(size, _UNDECLARED_BYTES), lane.body_bytes))
+        elif self._pool.has_room(size, in_place_of=self._held):
             self._hold(self._pool, size)
         else:
             raise busy()
+
+    async def hangup(self) -> None:
+        """Once the body has been received, wait until the client has gone."""
+        while (await self._receive())["type"] != "http.disconnect":
+            pass
 
     async def send(
         self, status: int, headers: Headers, chunks: Sequence[Chunk], pool: Pool

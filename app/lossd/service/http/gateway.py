@@ -12,18 +12,16 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lossd.errors import TooLargeError
 from lossd.formats.document import Chunk
-from lossd.limits import Limits
 from lossd.operations.operation import Operation
-from lossd.service.http.admission import SMALL_BODY_BYTES, Admission, Pool, busy
+from lossd.service.http.admission import Admission
 from lossd.service.http.auth import ApiKey
-from lossd.service.http.exchange import ClientGoneError, Exchange, Headers, Watchdog
+from lossd.service.http.exchange import Exchange, Headers, Watchdog
 from lossd.service.http.metrics import CLIENT_GONE, Meter
 from lossd.service.http.negotiation import negotiate
 from lossd.service.http.pipeline import Pipeline
+from lossd.service.http.pool import ClientGoneError, Pool, busy
 from lossd.service.http.problems import refusal
 from lossd.service.settings import Settings
-
-_SMALL_ANSWER_NUMBERS = 100_000
 
 _Answer = tuple[int, Headers, Sequence[Chunk], int, Pool]
 """The status, headers and body, the records scored, and the pool that holds it while it is sent."""
@@ -38,12 +36,7 @@ class Gateway:
         self._key = ApiKey(settings.api_key) if settings.api_key else None
         self._admission = Admission(settings, meter.add_held_bytes)
         self._watchdog = Watchdog(settings.stall_seconds)
-        self._limits = limits = settings.limits
-        self._loop_limits = Limits(
-            min(limits.body_bytes, SMALL_BODY_BYTES),
-            min(limits.numbers, SMALL_BODY_BYTES // 2),
-            min(limits.json_answer_numbers, _SMALL_ANSWER_NUMBERS),
-        )
+        self._limits = settings.limits
         # A proxy may strip the prefix or leave it.
         self._pipelines = {
             prefix + pipeline.path: pipeline
@@ -95,18 +88,19 @@ class Gateway:
         length, query = headers.get(b"content-length"), scope["query_string"]
         body = await exchange.receive_body(length and int(length), self._limits)
         head = [(b"content-type", formats.answer.encode())]
-        if len(body) <= SMALL_BODY_BYTES and not pipeline.is_costly:
+        lane = self._admission.instant
+        if len(body) <= lane.body_bytes and pipeline.reads_at_once(body, formats):
             try:
-                chunks, records = pipeline.answer(body, query, formats, self._loop_limits)
-                return 200, head, chunks, records, self._admission.small
+                chunks, records = pipeline.answer(body, query, formats, lane.allowance)
+                return 200, head, chunks, records, lane.answers
             except TooLargeError:
-                pass  # A small body can unpack to large work. Tight limits find that out cheaply.
-        work = partial(pipeline.answer, body, query, formats, self._limits)
-        chunks, records = await self._admission.compute(work)
-        return 200, head, chunks, records, self._admission.answers
+                pass
+        work = partial(pipeline.answer, body, query, formats)
+        (chunks, records), lane = await self._admission.compute(work, len(body), exchange.hangup)
+        return 200, head, chunks, records, lane.answers
 
     def _refusal(self, error: BaseException) -> _Answer:
         # uvicorn cancels the requests that outlast a shutdown.
         status, headers, text = refusal(error if isinstance(error, Exception) else busy())
         head = [(name.encode(), value.encode()) for name, value in headers.items()]
-        return status, head, [text], 0, self._admission.small
+        return status, head, [text], 0, self._admission.instant.answers

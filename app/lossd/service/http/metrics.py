@@ -12,6 +12,7 @@ from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
+import psutil
 from prometheus_client import Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
@@ -90,10 +91,7 @@ class MetricsTable(Collector):
 
 
 def _is_alive(pid: float) -> bool:
-    try:
-        return bool(pid) and os.getpgid(int(pid)) >= 0
-    except ProcessLookupError:
-        return False
+    return bool(pid) and psutil.pid_exists(int(pid))
 
 
 class Meter:

@@ -1,5 +1,6 @@
 """Choose the formats of a body and its answer from the request's headers."""
 
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,13 +10,15 @@ from lossd.formats.registry import ALIASES, BODY_ALIASES, JSON, READERS, WRITERS
 
 class Formats(NamedTuple):
     body: str
+    charset: str | None
     is_gzip: bool
     answer: str
 
 
 @lru_cache(maxsize=128)
 def negotiate(content_type: bytes, encoding: bytes, accept: bytes, takes_files: bool) -> Formats:
-    media_type = _media_type(content_type.decode("latin-1"))
+    name, parameters = _parse(content_type.decode("latin-1"))
+    media_type = JSON if name.endswith("+json") else ALIASES.get(name, name)
     media_type = BODY_ALIASES.get(media_type, media_type)
     readable = list(READERS) if takes_files else [JSON]
     if media_type not in readable:
@@ -27,22 +30,29 @@ def negotiate(content_type: bytes, encoding: bytes, accept: bytes, takes_files: 
     if coding not in ("", "identity", "gzip", "x-gzip"):
         raise UnsupportedError(f"The Content-Encoding {quote(coding)} is not read here; gzip is.")
     answer = _preferred(accept.decode("latin-1")) if takes_files else JSON
-    return Formats(media_type, coding.endswith("gzip"), answer)
+    return Formats(media_type, parameters.get("charset"), coding.endswith("gzip"), answer)
 
 
-def _media_type(header: str) -> str:
-    name = header.partition(";")[0].strip().lower()
-    return JSON if name.endswith("+json") else ALIASES.get(name, name)
+def _parse(header: str) -> tuple[str, dict[str, str]]:
+    """A media type or range, and its parameters."""
+    name, *parameters = header.lower().split(";")
+    pairs = (parameter.partition("=") for parameter in parameters)
+    return name.strip(), {key.strip(): value.strip(' \t"') for key, _, value in pairs}
 
 
 def _preferred(accept: str) -> str:
-    """The writable type of the highest quality. JSON, if the header names none."""
-    qualities = {}
-    for item in accept.split(","):
-        try:
-            quality = float(item.replace(" ", "").lower().partition(";q=")[2] or 1)
-        except ValueError:
-            continue
-        if quality > 0 and (media_type := _media_type(item)) in WRITERS:
-            qualities[media_type] = quality
-    return max(qualities, key=qualities.__getitem__, default=JSON)
+    """The writable type of the highest quality, as RFC 9110 ranks them. JSON, if none will do."""
+    qualities: dict[str, float] = {}
+    for name, parameters in map(_parse, accept.split(",")):
+        with suppress(ValueError):
+            qualities.setdefault(ALIASES.get(name, name), float(parameters.get("q", 1)))
+    places = {name: place for place, name in enumerate(qualities)}
+
+    def rank(media_type: str) -> tuple[float, int, int]:
+        """The most specific range gives the quality. Ties go to it, then to the first listed."""
+        for vagueness, name in enumerate((media_type, f"{media_type.split('/')[0]}/*", "*/*")):
+            if name in qualities:
+                return qualities[name], -vagueness, -places[name]
+        return 0, 0, 0
+
+    return max((each for each in WRITERS if rank(each)[0] > 0), key=rank, default=JSON)

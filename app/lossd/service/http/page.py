@@ -1,4 +1,4 @@
-"""The report page: static files that call the public API, as any other client would."""
+"""The report page and /docs: static files that call the public API, as any client would."""
 
 from pathlib import Path
 
@@ -8,8 +8,9 @@ from fastapi.staticfiles import StaticFiles
 
 _POLICY = (
     "default-src 'self'",
-    # Plotly writes its styles into the document.
+    # Plotly writes its styles into the document, and Swagger UI's styles hold its icons.
     "style-src 'self' 'unsafe-inline'",
+    "img-src 'self' data:",
     "base-uri 'none'",
     "form-action 'none'",
     "frame-ancestors 'self'",
@@ -26,6 +27,7 @@ _METHODS = ["GET", "HEAD"]
 def page_routes(prefix: str) -> APIRouter:
     router = APIRouter(include_in_schema=False)
     own_files = StaticFiles(directory=Path(__file__).parent.parent / "web")
+    docs_files = StaticFiles(directory=Path(__file__).parent.parent / "docs")
     # This locates the package without importing it.
     plotly_files = StaticFiles(packages=[("plotly", "package_data")])
 
@@ -40,6 +42,14 @@ def page_routes(prefix: str) -> APIRouter:
     @router.api_route("/web/{path:path}", methods=_METHODS)
     async def asset(request: Request, path: str) -> Response:
         return await _serve(own_files, path, request)
+
+    @router.api_route("/docs", methods=_METHODS)
+    async def docs(request: Request) -> Response:
+        return await _serve(docs_files, "index.html", request)
+
+    @router.api_route("/docs/{path}", methods=_METHODS)
+    async def docs_asset(request: Request, path: str) -> Response:
+        return await _serve(docs_files, path, request)
 
     if prefix:
         # The page's links are relative, so its own address must end in a slash.

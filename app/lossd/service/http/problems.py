@@ -26,6 +26,7 @@ STATUSES: dict[type[Error], int] = {
 _HEADERS = {
     401: {"www-authenticate": "Bearer"},
     408: {"connection": "close"},
+    413: {"connection": "close"},
     503: {"retry-after": "1"},
 }
 _MAX_BYTES = 4_000

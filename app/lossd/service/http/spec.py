@@ -1,7 +1,7 @@
 """Describe the operations in OpenAPI."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import Any, get_type_hints
 
 from fastapi import FastAPI
@@ -9,9 +9,10 @@ from pydantic import TypeAdapter
 from pydantic.alias_generators import to_camel, to_snake
 
 from lossd.formats.registry import JSON, NPZ, READERS, WRITERS
-from lossd.inputs.roles import Kind
 from lossd.operations.operation import Operation
 from lossd.service.http import problems
+from lossd.service.http.parameters import query_parameters
+from lossd.service.http.schemas import Components, Schema, portable
 
 DESCRIPTION = """\
 Losses, gradients, likelihood estimates, entropy and KL, in float64, with the tails kept.
@@ -46,17 +47,9 @@ _REFUSALS = {
     422: "A value breaks a rule.",
     503: "The service is busy or stopping. See `Retry-After`.",
 }
+_API_KEY = {"type": "http", "scheme": "bearer", "description": "LOSSD_API_KEY, if it is set."}
 _SCHEMAS = "#/components/schemas/"
 _FILE = {"schema": {"type": "string", "format": "binary"}}
-_TEXTS = {"type": "array", "items": {"type": "string"}}
-_QUERY_TYPES: dict[Kind, Mapping[str, Any]] = {
-    Kind.TEXT: {"type": "string"},
-    Kind.NUMBER: {"type": "number"},
-    Kind.FLAG: {"type": "boolean"},
-    Kind.KEYWORDS: _TEXTS,
-    Kind.CLASSES: _TEXTS,
-    Kind.NUMBER_LIST: {"type": "array", "items": {"type": "number"}},
-}
 
 
 def problem_responses(*statuses: int) -> dict[int | str, dict[str, Any]]:
@@ -64,74 +57,61 @@ def problem_responses(*statuses: int) -> dict[int | str, dict[str, Any]]:
     return {status: {"description": _REFUSALS[status], "content": content} for status in statuses}
 
 
-def describe_operation(site: FastAPI, operation: type[Operation]) -> None:
-    """Add the route from which FastAPI writes the spec. The gateway serves it, more quickly."""
+def describe(site: FastAPI, operations: Sequence[type[Operation]]) -> None:
+    """Add the operations to the spec that FastAPI has written, and keeps, of its own routes."""
+    spec = site.openapi()
+    answers = {each: get_type_hints(each.run)["return"] for each in operations}
+    requests = [each for each in operations if each.json_fields()]
+    references, schemas = _json_schemas([*requests, *answers.values(), problems.Problem])
+    schemas |= spec["components"]["schemas"]
+    spec["components"] = {"schemas": {}, "securitySchemes": {"apiKey": _API_KEY}}
+    components = Components(spec["components"])
+    for name, schema in schemas.items():
+        spec["components"]["schemas"][name] = portable(schema, components)
+    spec["paths"] = {
+        each.path: {"post": _route(each, references.get(each), references[answer], components)}
+        for each, answer in answers.items()
+    } | spec["paths"]
 
-    def endpoint(request: Operation) -> Mapping[str, Any]:
-        return request.run()
 
-    endpoint.__annotations__["request"] = operation
-    writers = WRITERS if operation.takes_files else [JSON]
-    answers = {media_type: _FILE for media_type in writers if media_type != JSON}
-    site.add_api_route(
-        operation.path,
-        # FastAPI would declare a JSON body for any request that the endpoint takes.
-        endpoint if operation.json_fields() else lambda: None,
-        methods=["POST"],
-        tags=[operation.path.split("/")[2]],
-        operation_id=to_camel(to_snake(operation.__name__)),
-        summary=operation.summary,
-        description=inspect.getdoc(operation),
-        response_model=get_type_hints(operation.run)["return"],
-        response_description="The answer.",
-        responses={200: {"content": answers}, **problem_responses(*_REFUSALS)},
-        openapi_extra={
-            "requestBody": {"required": True, "content": _bodies(operation)},
-            "parameters": _query_parameters(operation) if operation.takes_files else [],
-            "security": SECURITY,
-        },
+def _json_schemas(types: list[Any]) -> tuple[dict[Any, Schema], dict[str, Schema]]:
+    """A reference to each type's schema, and the schemas by name."""
+    references, schemas = TypeAdapter.json_schemas(
+        [(each, "validation", TypeAdapter(each)) for each in dict.fromkeys(types)],
+        ref_template=_SCHEMAS + "{model}",
     )
+    return {each: reference for (each, _), reference in references.items()}, schemas["$defs"]
 
 
-def _bodies(operation: type[Operation]) -> dict[str, Any]:
+def _route(
+    operation: type[Operation], request: Schema | None, answer: Schema, components: Components
+) -> dict[str, Any]:
+    files = [name for name in WRITERS if name != JSON and operation.takes_files]
+    answers = {JSON: {"schema": answer}, **dict.fromkeys(files, _FILE)}
+    refusals = {
+        str(status): components.share("responses", f"Refusal{status}", response)
+        for status, response in problem_responses(*_REFUSALS).items()
+    }
+    return {
+        "tags": [operation.path.split("/")[2]],
+        "summary": operation.summary,
+        "description": inspect.getdoc(operation),
+        "operationId": to_camel(to_snake(operation.__name__)),
+        "parameters": query_parameters(operation, components) if operation.takes_files else [],
+        "requestBody": {"required": True, "content": _bodies(operation, request)},
+        "responses": {"200": {"description": "The answer.", "content": answers}, **refusals},
+        "security": SECURITY,
+    }
+
+
+def _bodies(operation: type[Operation], request: Schema | None) -> dict[str, Any]:
+    """The bodies by media type. Generated clients send the first."""
     files = {name: _FILE for name in READERS if name != JSON and operation.takes_files}
-    if operation.json_fields():
-        return {JSON: {"example": operation.example}, **files}
+    if request:
+        return {JSON: {"schema": request, "example": operation.example}, **files}
     # An operation that takes only tables gives its example by media type.
     del files[NPZ]
     examples = operation.example.items()
     return files | {
         name: {"schema": {"type": "string"}, "example": text} for name, text in examples
-    }
-
-
-def _query_parameters(operation: type[Operation]) -> list[dict[str, Any]]:
-    parameters = []
-    for name, role in operation.file_fields().items():
-        if role.kind is Kind.TABLE:
-            continue
-        if role.models_field:
-            description = "With a file: each column, array or pattern given adds one model."
-        elif role.is_column:
-            description = f"With a file: the column, array or pattern that holds `{name}`."
-        else:
-            description = f"With a file: {operation.model_fields[name].description}"
-        schema = _TEXTS if role.models_field else _QUERY_TYPES.get(role.kind, {"type": "string"})
-        parameters.append(
-            {"name": name, "in": "query", "description": description, "schema": schema}
-        )
-    return parameters
-
-
-def add_shared_components(site: FastAPI) -> None:
-    """Add what no route's signature mentions. FastAPI keeps the spec that it has built."""
-    components = site.openapi()["components"]
-    problem = TypeAdapter(problems.Problem).json_schema(ref_template=_SCHEMAS + "{model}")
-    components["schemas"].update(problem.pop("$defs"), Problem=problem)
-    components["securitySchemes"] = {
-        "apiKey": {
-            "type": "http",
-            "scheme": "bearer",
-            "description": "LOSSD_API_KEY, if it is set.",
-        }
     }

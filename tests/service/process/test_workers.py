@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from lossd.service.process.cpus import default_workers
+from lossd.service.process.workers import default_workers
 
 
 def version_1(quota):
@@ -20,13 +20,18 @@ def version_1(quota):
         (2, {"cpu.max": "400000 100000\n"}, 2),
         (6, version_1(300000), 3),
         (6, version_1(-1), 6),
+        (6, {"memory.max": "max\n"}, 6),
+        (6, {"memory.max": f"{9 << 30}\n"}, 2),
+        (6, {"memory.max": f"{1 << 30}\n"}, 1),
+        (6, {"memory/memory.limit_in_bytes": f"{12 << 30}\n"}, 3),
+        (6, {"memory/memory.limit_in_bytes": "9223372036854771712\n"}, 6),
     ],
 )
-def test_the_default_is_the_whole_cpus_within_the_quota(
+def test_the_default_is_the_whole_cpus_within_the_limits(
     tmp_path, monkeypatch, cpus, files, expected
 ):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(cpus), raising=False)
-    (tmp_path / "cpu").mkdir()
     for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
     assert default_workers(tmp_path) == expected
