@@ -4,9 +4,11 @@ import io
 import json
 
 import numpy as np
+import openpyxl
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
+import safetensors.numpy
 
 from lossd.formats.registry import ARROW, CSV, JSON_LINES, NPZ, PARQUET
 
@@ -41,6 +43,20 @@ def as_arrow(columns, batch_rows=None, new_writer=pa.ipc.new_stream, **options):
 def as_npz(arrays, save=np.savez):
     sink = io.BytesIO()
     save(sink, **arrays)
+    return sink.getvalue()
+
+
+def as_safetensors(arrays):
+    return safetensors.numpy.save({name: np.asarray(array) for name, array in arrays.items()})
+
+
+def as_workbook(rows, **other_sheets):
+    workbook, sink = openpyxl.Workbook(), io.BytesIO()
+    for name, sheet_rows in {"Sheet": rows, **other_sheets}.items():
+        sheet = workbook[name] if name in workbook else workbook.create_sheet(name)
+        for row in sheet_rows:
+            sheet.append(row)
+    workbook.save(sink)
     return sink.getvalue()
 
 

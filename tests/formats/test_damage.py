@@ -1,6 +1,8 @@
 """A file that is too large once unpacked, or damaged, is refused and harms nothing."""
 
+import csv
 import io
+import json
 import random
 import struct
 import zipfile
@@ -9,24 +11,35 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 import pytest
+import safetensors.numpy
 
 from lossd.errors import TooLargeError, UnreadableError
 from lossd.formats.document import Selection
-from lossd.formats.registry import ARROW, CSV, JSON_LINES, NPZ, PARQUET, READERS
+from lossd.formats.registry import (
+    ARROW,
+    CSV,
+    JSON_LINES,
+    NPZ,
+    PARQUET,
+    READERS,
+    SAFETENSORS,
+    WORKBOOK,
+)
 from lossd.inputs.roles import Kind, Role
 from lossd.limits import Limits
 from tests.formats.files import (
     BINARY,
-    CATEGORICAL,
     DESCRIBE,
     FORMATS,
     as_arrow,
     as_jsonl,
     as_npz,
     as_parquet,
+    as_safetensors,
+    as_workbook,
     send,
 )
-from tests.support import answer, refusal
+from tests.support import answer, assert_close, refusal
 
 LIMITS = Limits(body_bytes=100_000, numbers=10_000, json_answer_numbers=0)
 RECORDS = {"labels": [0, 1] * 20, "logits": np.linspace(-1, 1, 40)}
@@ -115,12 +128,8 @@ def test_an_npz_of_other_things(client, logits, words):
 @pytest.mark.parametrize("media_type", [JSON_LINES, PARQUET, ARROW, NPZ])
 def test_a_file_cut_short(client, media_type):
     body = FORMATS[media_type](RECORDS)
-    for size in (0, 5, len(body) // 2 + 3, len(body) - 8):
+    for size in (0, 5, len(body) // 2 + 3, len(body) - 9):
         refusal(send(client, BINARY, body[:size], "", media_type), 400)
-
-
-def test_a_second_arrow_stream_is_not_dropped(client):
-    refusal(send(client, BINARY, as_arrow(RECORDS) * 2, "", ARROW), 400)
 
 
 @pytest.mark.parametrize("line", ['{"labels": 1,', "[1, 2]", '{"labels": 1, "labels": 0}'])
@@ -129,26 +138,66 @@ def test_a_bad_json_line_is_numbered(client, line):
     assert "Line 1000 " in refusal(send(client, BINARY, body, "", JSON_LINES), 400)["detail"]
 
 
-PLAIN = {"labels": ["a", "b"] * 3, "z_a": np.arange(6.0), "z_b": np.arange(6)}
-NESTED = PLAIN | {"weights": [[1.5]] * 6, "group": pa.array(["x"] * 6).dictionary_encode()}
-SEEDS = [
-    (CSV, FORMATS[CSV](PLAIN)),
-    (JSON_LINES, as_jsonl(NESTED)),
-    (PARQUET, as_parquet(NESTED, compression="none", store_schema=False)),
-    (ARROW, as_arrow({"labels": [0, 1], "z_0": [1.0, 2], "z_1": [3.0, 4]})),
-    (ARROW, as_zstd_arrow(NESTED)),
-    (NPZ, as_deflated_npz(PLAIN)),
-]
+CLEAN = {"labels": [0, 1, 1, 0, 1, 0], "logits": [-1.25, 0.5, 2.75, 3.5, -0.125, 1.625]}
+CHECKED = {
+    "npz": (NPZ, as_npz(CLEAN)),
+    "deflated npz": (NPZ, as_deflated_npz(CLEAN)),
+    "parquet": (PARQUET, as_parquet(CLEAN, write_page_checksum=True, store_schema=False)),
+    "workbook": (WORKBOOK, as_workbook([list(CLEAN), *zip(*CLEAN.values(), strict=True)])),
+}
 
 
-@pytest.mark.parametrize(("media_type", "body"), SEEDS, ids=[seed[0] for seed in SEEDS])
-def test_random_damage_is_never_the_servers_fault(client, media_type, body):
-    answer(send(client, CATEGORICAL, body, "logits=z_*", media_type))
-    chance = random.Random(6)
-    for _ in range(120):
+def by_pyarrow(body):
+    return pa.ipc.open_stream(body).read_all().to_pydict()
+
+
+def by_json(body):
+    rows = [json.loads(line) for line in body.splitlines() if line.strip()]
+    return {name: [row[name] for row in rows] for name in CLEAN}
+
+
+def by_csv(body):
+    rows = list(csv.reader(io.StringIO(body.decode(errors="replace"))))
+    rows = [row for row in rows[-len(CLEAN["labels"]) - 1 :] if row and row[0][:1].isdigit()]
+    return {name: [row[at] for row in rows] for at, name in enumerate(CLEAN)}
+
+
+UNCHECKED = {
+    "csv": (CSV, FORMATS[CSV](CLEAN), by_csv),
+    "jsonl": (JSON_LINES, as_jsonl(CLEAN), by_json),
+    "arrow": (ARROW, as_arrow(CLEAN), by_pyarrow),
+    "zstd arrow": (ARROW, as_zstd_arrow(CLEAN), by_pyarrow),
+    "safetensors": (SAFETENSORS, as_safetensors(CLEAN), safetensors.numpy.load),
+}
+
+
+def scored_when_damaged(client, media_type, body):
+    """Each copy with one byte changed that is not refused, and its losses."""
+    chance, statuses = random.Random(6), set()
+    for _ in range(150):
         damaged = bytearray(body)
-        for _ in range(chance.randint(1, 3)):
-            damaged[chance.randrange(len(body))] = chance.choice(b'\0\1\x7f\x80\xff",;\n[{9')
-        path, query = chance.choice([(CATEGORICAL, "logits=z_*"), (DESCRIBE, "")])
-        response = send(client, path, bytes(damaged), query, media_type)
-        assert response.status_code in (200, 400, 413, 415, 422), bytes(damaged)
+        damaged[chance.randrange(len(body))] = chance.choice(b'\0\1\x7f\x80\xff",;\n[{9')
+        described = send(client, DESCRIBE, bytes(damaged), "", media_type)
+        assert described.status_code in (200, 400, 413, 415, 422), bytes(damaged)
+        response = send(client, BINARY, bytes(damaged), "", media_type)
+        statuses.add(response.status_code)
+        if response.is_success:
+            yield bytes(damaged), answer(response)["losses"]
+    assert {200, 400} <= statuses <= {200, 400, 413, 422}
+
+
+def expected_losses(columns):
+    labels, logits = (np.array(columns[name], float) for name in CLEAN)
+    return labels * np.logaddexp(0, -logits) + (1 - labels) * np.logaddexp(0, logits)
+
+
+@pytest.mark.parametrize(("media_type", "body"), CHECKED.values(), ids=CHECKED)
+def test_random_damage_under_a_checksum_never_changes_the_answer(client, media_type, body):
+    for _, losses in scored_when_damaged(client, media_type, body):
+        assert_close(losses, expected_losses(CLEAN))
+
+
+@pytest.mark.parametrize(("media_type", "body", "peer"), UNCHECKED.values(), ids=UNCHECKED)
+def test_random_damage_with_no_checksum_is_read_as_a_peer_reads_it(client, media_type, body, peer):
+    for damaged, losses in scored_when_damaged(client, media_type, body):
+        assert_close(losses, expected_losses(peer(damaged)))

@@ -1,6 +1,7 @@
 """What every reader gives, and what every writer takes."""
 
 from collections.abc import Callable, Mapping, Sequence
+from mmap import mmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,8 @@ from lossd.inputs.roles import Fields
 from lossd.limits import Limits
 
 Body = bytes | bytearray
+Mapped = Body | mmap
+"""A body, or a file on disk that is mapped into memory."""
 Chunk = bytes | memoryview
 
 

@@ -1,29 +1,120 @@
-"""Read a file on disk, in the format that its name gives."""
+"""Read a file on disk, in the format that its name gives: whole, or in batches of rows."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import Any
 
-from lossd.errors import UnreadableError, UnsupportedError
-from lossd.formats.document import Document, Selection
-from lossd.formats.gzip import gunzip
-from lossd.formats.registry import READERS, SUFFIXES
-from lossd.inputs.roles import Fields
+from lossd.errors import UnreadableError
+from lossd.formats.binding.binder import bind_batches
+from lossd.formats.document import Document, Mapped, Selection
+from lossd.formats.gzip import pieces, unpacking
+from lossd.formats.mapping import mapped, release, spooled
+from lossd.formats.registry import (
+    CSV,
+    JSON,
+    JSON_LINES,
+    MAPPED_BLOCKS,
+    format_of,
+    opens_array,
+    read_named,
+)
+from lossd.formats.saved import saved_batches
+from lossd.formats.source import Source
+from lossd.inputs.roles import Fields, Kind, field_of
 from lossd.limits import UNLIMITED
+
+_PEEK_BYTES = 4096
 
 
 def read_file(path: Path, selection: Selection, fields: Fields) -> Document:
     """The whole of a file."""
-    name = Path(path.name.lower().removesuffix(".gz"))
-    if name.suffix not in SUFFIXES:
-        raise UnsupportedError(f"The name should end in one of {', '.join(SUFFIXES)}.")
+    with _opened(path) as file:
+        return file.whole(selection, fields)
+
+
+def read_batches(
+    path: Path, selection: Selection, fields: Fields, advance: Callable[[int], object] | None = None
+) -> Iterator[Document]:
+    """A file's rows in order, in bounded memory. Up to about a million are one document.
+
+    A file with no rows, such as Spark leaves among its parts, gives none.
+    `advance` is told of the bytes that each document took, and these add up to the file's size.
+    """
+    told = 0
+    with _opened(path) as file:
+        for document in file.batches(selection, fields):
+            yield document
+            if advance:
+                advance(file.position() - told)
+                told = file.position()
+        if advance:
+            advance(file.size - told)
+
+
+class _File:
+    def __init__(self, media_type: str, stored: Any, content: Any) -> None:
+        self._media_type, self._stored, self._content = media_type, stored, content
+        self.size = os.fstat(stored.fileno()).st_size
+        self._share = 0.0
+
+    def position(self) -> int:
+        if self._media_type in MAPPED_BLOCKS or not self._stored.seekable():
+            return int(self._share * self.size)
+        return int(self._stored.tell())
+
+    def whole(self, selection: Selection, fields: Fields) -> Document:
+        body: Any = self._mapped() if self._media_type in MAPPED_BLOCKS else self._content.read()
+        return read_named(self._media_type, body, selection, fields, UNLIMITED)
+
+    def batches(self, selection: Selection, fields: Fields) -> Iterator[Document]:
+        media_type, content = self._media_type, self._content
+        if media_type in (CSV, JSON_LINES) and not content.peek(1):
+            return iter(())
+        if field_of(Kind.SAVED, fields):
+            if media_type == JSON_LINES:
+                return saved_batches(content, selection, fields)
+            return iter([self.whole(selection, fields)])
+        if media_type == JSON and opens_array(content.peek(_PEEK_BYTES)):
+            media_type = JSON_LINES
+        if media_type in MAPPED_BLOCKS:
+            sources = self._mapped_blocks()
+        elif media_type == CSV:
+            from lossd.formats.tables.csv.blocks import csv_blocks
+
+            sources = (x for x in csv_blocks(content, selection) if not getattr(x, "is_empty", 0))
+        elif media_type == JSON_LINES:
+            from lossd.formats.tables.jsonl.blocks import jsonl_blocks
+
+            sources = jsonl_blocks(content, selection, fields)
+        else:
+            return iter([self.whole(selection, fields)])
+        return bind_batches(sources, selection, fields)
+
+    def _mapped(self) -> Mapped:
+        is_on_disk = self._content is self._stored and self._stored.seekable()
+        return mapped(self._stored) if is_on_disk else spooled(pieces(self._content))
+
+    def _mapped_blocks(self) -> Iterator[Source]:
+        body = self._mapped()
+
+        def reached(share: float) -> None:
+            self._share = share
+            release(body)
+
+        blocks: Iterator[Source] = MAPPED_BLOCKS[self._media_type](body, reached)
+        return blocks
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[_File]:
+    media_type, is_gzip = format_of(path.name)
     try:
-        body = path.read_bytes()
+        with (
+            path.open("rb") as stored,
+            unpacking(stored) if is_gzip else nullcontext(stored) as content,
+        ):
+            yield _File(media_type, stored, content)
     except OSError as error:
-        raise UnreadableError(f"{error.strerror}.") from None
-    unpacked = gunzip(body, UNLIMITED) if path.suffix.lower() == ".gz" else body
-    return READERS[SUFFIXES[name.suffix]](unpacked, selection, fields, UNLIMITED)
-
-
-def read_batches(path: Path, selection: Selection, fields: Fields) -> Iterator[Document]:
-    """A file's rows in order, as one document or more."""
-    yield read_file(path, selection, fields)
+        raise UnreadableError(f"{error.strerror or error}.") from None

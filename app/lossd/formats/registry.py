@@ -1,15 +1,22 @@
 """The formats, by media type."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from functools import cache
+from pathlib import PurePath
 from pkgutil import resolve_name
 from typing import Any
 
-from lossd.formats.document import Reader, Writer
+from lossd.errors import UnsupportedError
+from lossd.formats.bundle import read_bundle, write_bundle
+from lossd.formats.document import Body, Document, Reader, Selection, Writer
 from lossd.formats.json.reader import read_json
 from lossd.formats.json.writer import write_json
-from lossd.formats.npz.reader import read_npz
+from lossd.formats.npz.reader import npz_blocks, read_npz
 from lossd.formats.npz.writer import write_npz
+from lossd.formats.saved import read_saved
+from lossd.inputs.roles import Fields, Kind, Role, field_of
+from lossd.limits import Limits
 
 JSON = "application/json"
 CSV = "text/csv"
@@ -17,28 +24,49 @@ JSON_LINES = "application/x-ndjson"
 PARQUET = "application/vnd.apache.parquet"
 ARROW = "application/vnd.apache.arrow.stream"
 NPZ = "application/x-npz"
+SAFETENSORS = "application/x-safetensors"
+WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+BUNDLE = "application/vnd.lossd.bundle"
+FORM = "multipart/form-data"
+
+opens_array = re.compile(rb"(?:\xef\xbb\xbf)?[ \t\r\n]*+\[").match
+"""JSON that does is an array of records, and so a table."""
 
 _resolve = cache(resolve_name)
 
 
 def _on_first_use(name: str) -> Callable[..., Any]:
-    """A function of `tables`, so that a worker that meets no table never loads pyarrow."""
-    target = f"lossd.formats.tables.{name}"
+    """A function whose module, and the library that it needs, load only when it is called."""
+    target = f"lossd.formats.{name}"
     return lambda *arguments: _resolve(target)(*arguments)
 
 
 READERS: dict[str, Reader] = {
     JSON: read_json,
-    CSV: _on_first_use("csv.reader:read_csv"),
-    JSON_LINES: _on_first_use("jsonl.reader:read_jsonl"),
-    PARQUET: _on_first_use("parquet.reader:read_parquet"),
-    ARROW: _on_first_use("arrow.reader:read_arrow"),
+    CSV: _on_first_use("tables.csv.reader:read_csv"),
+    JSON_LINES: _on_first_use("tables.jsonl.reader:read_jsonl"),
+    PARQUET: _on_first_use("tables.parquet.reader:read_parquet"),
+    ARROW: _on_first_use("tables.arrow.reader:read_arrow"),
     NPZ: read_npz,
+    SAFETENSORS: _on_first_use("safetensors:read_safetensors"),
+    WORKBOOK: _on_first_use("tables.workbook:read_workbook"),
+    BUNDLE: read_bundle,
+    FORM: _on_first_use("form:read_form"),
 }
+_SAVED_READERS: dict[str, Reader] = {JSON: read_saved, JSON_LINES: read_saved, FORM: READERS[FORM]}
+MAPPED_BLOCKS = {
+    PARQUET: _on_first_use("tables.parquet.reader:parquet_blocks"),
+    ARROW: _on_first_use("tables.arrow.reader:arrow_blocks"),
+    NPZ: npz_blocks,
+    SAFETENSORS: _on_first_use("safetensors:safetensors_blocks"),
+}
+"""How to cut a file that is mapped into memory into blocks of rows."""
+is_packed_arrow = _on_first_use("tables.arrow.reader:is_packed_arrow")
 WRITERS: dict[str, Writer] = {
     JSON: write_json,
-    ARROW: _on_first_use("arrow.writer:write_arrow"),
+    ARROW: _on_first_use("tables.arrow.writer:write_arrow"),
     NPZ: write_npz,
+    BUNDLE: write_bundle,
 }
 
 ALIASES = {
@@ -64,9 +92,46 @@ SUFFIXES = {
     ".jsonl": JSON_LINES,
     ".ndjson": JSON_LINES,
     ".parquet": PARQUET,
+    ".pq": PARQUET,
     ".arrow": ARROW,
+    ".arrows": ARROW,
+    ".ipc": ARROW,
     ".feather": ARROW,
     ".npz": NPZ,
+    ".safetensors": SAFETENSORS,
+    ".xlsx": WORKBOOK,
+    ".json": JSON,
 }
 BODY_ALIASES = {"application/vnd.apache.arrow.file": ARROW}
 """Formats that another's reader takes, but that its writer does not write."""
+
+
+def format_of(name: str) -> tuple[str, bool]:
+    """The media type that a file's name gives, and whether the file is gzipped."""
+    inner = name.lower().removesuffix(".gz")
+    if (suffix := PurePath(inner).suffix) not in SUFFIXES:
+        raise UnsupportedError(
+            f"The file's name should end in one of {', '.join(SUFFIXES)}, and then perhaps .gz."
+        )
+    return SUFFIXES[suffix], inner != name.lower()
+
+
+def readers_for(fields: Fields) -> Mapping[str, Reader]:
+    """The readers of an operation that has these fields."""
+    return _SAVED_READERS if field_of(Kind.SAVED, fields) else READERS
+
+
+def read_named(
+    media_type: str, body: Body, selection: Selection, fields: Fields, limits: Limits
+) -> Document:
+    """Read a file that is known only by its name, where JSON is records or else a request."""
+    if media_type not in (readers := readers_for(fields)):
+        suffixes = [suffix for suffix in SUFFIXES if SUFFIXES[suffix] in readers]
+        raise UnsupportedError(f"The file's name should end in one of {', '.join(suffixes)}.")
+    if media_type == JSON and (opens_array(body) or field_of(Kind.TABLE, fields)):
+        media_type = JSON_LINES
+    elif media_type == JSON:
+        # A request has an object of models where a table has a column for each.
+        models = {x.models_field: Role(Kind.OBJECT) for x in fields.values() if x.models_field}
+        fields = {name: role for name, role in fields.items() if not role.models_field} | models
+    return readers[media_type](body, selection, fields, limits)

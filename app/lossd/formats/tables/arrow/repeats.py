@@ -10,19 +10,16 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from lossd.errors import Error, Path
-from lossd.formats.document import Body
+from lossd.formats.document import Mapped
 from lossd.formats.source import Reading, Source
-from lossd.formats.tables.arrow.framing import END_OF_STREAM, data_start
-from lossd.formats.tables.arrow.messages import read_table
+from lossd.formats.tables.arrow.messages import END_OF_STREAM, is_packed
 from lossd.formats.tables.buffers import DTYPES, Cells
-from lossd.formats.tables.table import data_row
+from lossd.formats.tables.readable import is_extension
 from lossd.kernel.blocks import Array
-from lossd.limits import MAX_RANK, Limits
+from lossd.limits import MAX_RANK
 
 _LONGEST_BODY = 1 << 20
 _LONGEST_HEAD = 1 << 11
-_LIMITS = Limits(_LONGEST_BODY, _LONGEST_BODY, 0)
 
 
 class _Layout(NamedTuple):
@@ -32,21 +29,20 @@ class _Layout(NamedTuple):
 
 
 class _Repeat(Source):
-    def __init__(self, body: Body, layout: _Layout) -> None:
+    def __init__(self, body: Mapped, layout: _Layout) -> None:
         self._body, self.names, self._columns = body, layout.names, layout.columns
 
     def column(self, position: int, reading: Reading) -> Array:
         shape, dtype, offset = self._columns[position]
         return np.ndarray(shape, dtype, self._body, offset)
 
-    def place(self, index: Path) -> str:
-        return data_row(index)
 
-
-def as_repeat(body: Body) -> Source | None:
-    if len(body) > _LONGEST_BODY or not body.endswith(END_OF_STREAM):
+def as_repeat(body: Mapped) -> Source | None:
+    if len(body) > _LONGEST_BODY or body[-8:] != END_OF_STREAM:
         return None
-    start = data_start(body)
+    # A message opens with a marker and its length, and the schema's has no data.
+    batch = 8 + int.from_bytes(body[4:8], "little")
+    start = batch + 8 + int.from_bytes(body[batch + 4 : batch + 8], "little")
     if start > min(_LONGEST_HEAD, len(body) - len(END_OF_STREAM)):
         return None
     layout = _layout(bytes(body[:start]), len(body))
@@ -57,9 +53,16 @@ def as_repeat(body: Body) -> Source | None:
 def _layout(head: bytes, size: int) -> _Layout | None:
     """Zeros stand in for the data, so that nothing learned can depend on one caller's numbers."""
     blank = head.ljust(size - len(END_OF_STREAM), b"\0") + END_OF_STREAM
+    if is_packed(blank):
+        return None
     try:
-        table = read_table(blank, _LIMITS)
-    except Error:
+        source = pa.BufferReader(blank)
+        table = pa.ipc.open_stream(source).read_all()
+        table.validate()
+        names = tuple(table.column_names)
+    except (pa.ArrowException, OSError, ValueError):
+        return None
+    if source.tell() < size or any(map(is_extension, table.schema)):
         return None
     columns, base = [], pa.py_buffer(blank).address
     for column in table.columns:
@@ -75,4 +78,4 @@ def _layout(head: bytes, size: int) -> _Layout | None:
         if not len(head) <= offset < size or len(shape) > MAX_RANK:
             return None
         columns.append((shape, DTYPES[cells.type.id], offset))
-    return _Layout(tuple(table.column_names), columns)
+    return _Layout(names, columns)

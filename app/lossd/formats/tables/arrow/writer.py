@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from lossd.formats.answers import ChunkSink, split_answer
 from lossd.formats.document import Chunk
-from lossd.formats.tables.arrow.framing import END_OF_STREAM
+from lossd.formats.tables.arrow.messages import END_OF_STREAM
 from lossd.formats.tables.buffers import Cells, from_numpy
 
 _Shape = tuple[int, ...]

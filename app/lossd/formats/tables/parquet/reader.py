@@ -1,84 +1,129 @@
 """Read the columns of a Parquet file that a request uses, and no others."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet
 
+from lossd.formats.batches import Reached, batch_rows, is_whole
 from lossd.formats.binding.binder import bind
-from lossd.formats.document import Body, Document, Selection
-from lossd.formats.source import Reading
-from lossd.formats.tables.buffers import Cells
-from lossd.formats.tables.integrity import refusing_faults, validate
-from lossd.formats.tables.parquet.sizes import check_column, count_rows, read_row_groups
-from lossd.formats.tables.table import Table
+from lossd.formats.document import Document, Mapped, Selection
+from lossd.formats.source import Source
+from lossd.formats.tables.integrity import refusing_faults
+from lossd.formats.tables.scan import Scan, Whole, scan_blocks
 from lossd.inputs.roles import Fields
 from lossd.limits import Limits
 
-_FORMAT = "Parquet"
+_JOINT = b"PAR1PAR1"
+_NUMBER_BYTES = 8
+# Plain text spends this much on each value's length alone, so a column that takes less is coded.
+_LENGTH_BYTES = 4
 
 
-def read_parquet(body: Body, selection: Selection, fields: Fields, limits: Limits) -> Document:
-    return bind(_Parquet(body, limits), selection, fields, limits)
+def read_parquet(body: Mapped, selection: Selection, fields: Fields, limits: Limits) -> Document:
+    return bind(Whole(_Parquet(body), limits), selection, fields, limits)
 
 
-class _Parquet(Table):
-    def __init__(self, body: Body, limits: Limits) -> None:
-        self._body = body
-        with refusing_faults(_FORMAT):
-            self._groups = read_row_groups(body, limits)
-            self._file = self._open()
-            self._schema = self._file.schema_arrow
-            super().__init__(self._schema.names, limits)
+def parquet_blocks(body: Mapped, reached: Reached) -> Iterator[Source]:
+    return scan_blocks(_Parquet(body), reached)
+
+
+class _Parquet(Scan):
+    format_name = "Parquet"
+
+    def __init__(self, body: Mapped) -> None:
+        self._buffer = pa.py_buffer(body)
+        with refusing_faults(self.format_name):
+            self._reader = self._open()
+            self.schema, self._metadata = self._reader.schema_arrow, self._reader.metadata
+            self._groups = [*map(self._metadata.row_group, range(self._metadata.num_row_groups))]
+            self._rows: int = self._metadata.num_rows
+            if body.find(_JOINT, 0, self._unexplained_bytes() + len(_JOINT)) >= 0:
+                raise ValueError("it is several files joined end to end; keep them apart")
 
     def _open(self, **options: Any) -> Any:
         reader: Any = pyarrow.parquet.ParquetReader()
-        reader.open(pa.py_buffer(self._body), page_checksum_verification=True, **options)
+        reader.open(
+            self._buffer,
+            pre_buffer=False,
+            page_checksum_verification=True,
+            arrow_extensions_enabled=True,
+            **options,
+        )
         return reader
 
-    def fetch(self, wanted: Mapping[int, Reading]) -> Sequence[Cells]:
-        with refusing_faults(_FORMAT):
-            metadata, positions = self._file.metadata, sorted(wanted)
-            starts = [0, *accumulate(_count_leaves(field.type) for field in self._schema)]
-            leaves = [leaf for at in positions for leaf in range(starts[at], starts[at + 1])]
-            stored = {leaf: metadata.schema.column(leaf) for leaf in leaves}
-            for leaf in leaves:
-                check_column(self._body, self._groups, leaf, stored[leaf].length, self.budget)
-            row_size = sum(_least_size(self._schema[position].type) for position in positions)
-            self.budget.limits.check_numbers(count_rows(self._groups) * row_size)
-            # Text stays a dictionary, to be measured before it is expanded.
-            texts = [leaf for leaf in leaves if stored[leaf].physical_type == "BYTE_ARRAY"]
-            reader = self._open(metadata=metadata, read_dictionary=texts)
-            groups = [
-                reader.read_row_group(group, leaves, use_threads=False)
-                for group in range(metadata.num_row_groups)
-            ]
-            if not groups:
-                return [pa.nulls(0)] * len(wanted)
-            table = pa.concat_tables(groups)
-            table.validate()
-            if table.num_rows != count_rows(self._groups):
-                raise ValueError("its columns do not have the rows that it declares")
-            columns = dict(zip(positions, table.columns, strict=True))
-            for cells in columns.values():
-                validate(cells, self.budget)
-        return [columns[position] for position in wanted]
+    def _unexplained_bytes(self) -> int:
+        """At least the length of any file in front of the one that the footer describes."""
+        size: int = self._buffer.size - self._metadata.serialized_size
+        if not self._groups or not self._metadata.num_columns:
+            return size
+        last = self._groups[-1].column(self._metadata.num_columns - 1)
+        start = last.dictionary_page_offset or last.data_page_offset
+        return size - int(start + last.total_compressed_size)
+
+    def batches(self, positions: list[int], limits: Limits) -> Iterator[pa.RecordBatch]:
+        leaves, coded, values, size = self._survey(positions)
+        limits.check_numbers(values)
+        limits.check_bytes(size, "The unpacked file")
+        reader = (
+            self._open(metadata=self._metadata, read_dictionary=coded) if coded else self._reader
+        )
+        rows, size = self._rows, max(size, values * _NUMBER_BYTES)
+        step = max(rows, 1) if is_whole(rows, size) else batch_rows(rows, size)
+        groups = range(len(self._groups))
+        # Each row group has its own dictionaries, and pyarrow cannot fit lists around their joins.
+        types = [self.schema.field(position).type for position in positions]
+        is_apart = any(x.num_fields for x in types) and (coded or any(map(_has_dictionary, types)))
+        rows_read = 0
+        for run in ([group] for group in groups) if is_apart else [groups]:
+            for batch in reader.iter_batches(step, run, leaves, use_threads=False):
+                rows_read += batch.num_rows
+                self.share_read = rows_read / max(rows, 1)
+                yield batch
+        if rows_read != rows:
+            raise ValueError("its columns do not have the rows that it declares")
+
+    def _survey(self, positions: list[int]) -> tuple[list[int], list[int], int, int]:
+        """The columns' leaves, those that are coded text, and the values and bytes declared."""
+        types = self.schema.types
+        starts = [0, *accumulate(map(_count_leaves, types))]
+        leaves, coded, values, size = [], [], 0, 0
+        for position in positions:
+            for leaf in range(starts[position], starts[position + 1]):
+                chunks = [group.column(leaf) for group in self._groups]
+                leaves.append(leaf)
+                values += sum([chunk.num_values for chunk in chunks])
+                size += sum([chunk.total_uncompressed_size for chunk in chunks])
+                if not types[position].num_fields and _is_coded_text(chunks):
+                    coded.append(leaf)
+        return leaves, coded, values, size
+
+    def has_rows(self) -> bool:
+        return any([self._rows, *(group.num_rows for group in self._groups)])
 
 
-def _inner_types(arrow_type: Any) -> list[pa.DataType]:
+def _is_coded_text(chunks: list[Any]) -> bool:
+    """Whether few texts repeat. Reading unique ones as a dictionary takes ten times as long."""
+    if not chunks or chunks[0].physical_type != "BYTE_ARRAY":
+        return False
+    if sum(x.total_uncompressed_size - _LENGTH_BYTES * x.num_values for x in chunks) >= 0:
+        return False
+    # pyarrow cannot read these encodings as a dictionary.
+    return not any(name.startswith("DELTA") for chunk in chunks for name in chunk.encodings)
+
+
+def _inner_types(arrow_type: Any) -> list[Any]:
     if isinstance(arrow_type, pa.BaseExtensionType):
         return [arrow_type.storage_type]
     return [arrow_type.field(at).type for at in range(arrow_type.num_fields)]
 
 
-def _count_leaves(arrow_type: pa.DataType) -> int:
+def _count_leaves(arrow_type: Any) -> int:
     """Parquet keeps a column for each innermost part of a nested type."""
     return sum(map(_count_leaves, _inner_types(arrow_type))) or 1
 
 
-def _least_size(arrow_type: pa.DataType) -> int:
-    """The values that a cell takes room for, even if it is null."""
-    inner = sum(map(_least_size, _inner_types(arrow_type))) or 1
-    return inner * getattr(arrow_type, "list_size", 1)
+def _has_dictionary(arrow_type: Any) -> bool:
+    return pa.types.is_dictionary(arrow_type) or any(map(_has_dictionary, _inner_types(arrow_type)))

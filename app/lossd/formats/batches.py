@@ -1,0 +1,19 @@
+"""How many rows of a large file are read and scored at once."""
+
+from collections.abc import Callable
+
+WHOLE_ROWS, WHOLE_BYTES = 1_200_000, 256 << 20
+"""Up to these, a file is one batch, since the report of one batch is exact."""
+BATCH_ROWS, BATCH_BYTES = 1 << 18, 64 << 20
+
+Reached = Callable[[float], None]
+"""Is told what share of a file has been read, from 0 to 1."""
+
+
+def is_whole(rows: int, size: int) -> bool:
+    return rows <= WHOLE_ROWS and size <= WHOLE_BYTES
+
+
+def batch_rows(rows: int, size: int) -> int:
+    """The rows in a batch of a file that is not read whole, if so many rows take so many bytes."""
+    return max(min(BATCH_ROWS, BATCH_BYTES * rows // max(size, 1)), 1)

@@ -1,0 +1,148 @@
+"""What Parquet and Arrow share: typed columns that come in batches, read whole or in stretches."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pyarrow as pa
+
+from lossd.formats.batches import Reached, batch_rows, is_whole
+from lossd.formats.source import Budget, Reading, Source
+from lossd.formats.tables.buffers import DTYPES, Cells
+from lossd.formats.tables.integrity import refusing_faults, validate
+from lossd.formats.tables.readable import abridged, is_extension, readable
+from lossd.formats.tables.table import Table
+from lossd.limits import UNLIMITED, Limits
+
+# A summary keeps little of a long text, so the bytes that it passes through limit only its time.
+_SUMMARY_ROOM = 16
+
+
+class Scan(ABC):
+    format_name: str
+    schema: pa.Schema
+    share_read = 0.0
+    """How far `batches` has come, from 0 to 1."""
+
+    @abstractmethod
+    def batches(self, positions: list[int], limits: Limits) -> Iterator[pa.RecordBatch]:
+        """The columns at these positions, which are in ascending order."""
+
+    @abstractmethod
+    def has_rows(self) -> bool: ...
+
+
+class Whole(Table):
+    """All of a file's rows."""
+
+    def __init__(self, scan: Scan, limits: Limits) -> None:
+        with refusing_faults(scan.format_name):
+            super().__init__(scan.schema.names, limits)
+        self._scan, self._is_for_summary = scan, False
+
+    def fetch(self, wanted: Mapping[int, Reading]) -> Sequence[Cells]:
+        positions = sorted(wanted)
+        columns = _columns(self._read(positions), positions)
+        return [columns[position] for position in wanted]
+
+    def summarise(self) -> dict[str, Any]:
+        self._is_for_summary = True
+        return super().summarise()
+
+    def _read(self, positions: list[int]) -> pa.Table:
+        limits = self.budget.limits
+        if self._is_for_summary:
+            limits = replace(limits, body_bytes=limits.body_bytes * _SUMMARY_ROOM)
+        batches = _checked(self._scan, positions, limits, is_for_summary=self._is_for_summary)
+        return _joined([*batches], positions)
+
+
+class _Opening(Whole):
+    """A file's first stretch of rows. The columns that it is asked for are those of the rest."""
+
+    rows = 0
+    positions: Sequence[int] = ()
+    rest: Iterator[tuple[pa.Table, float]] = iter(())
+
+    def _read(self, positions: list[int]) -> pa.Table:
+        self.rest = _stretches(self._scan, positions)
+        table, _ = next(self.rest, None) or (_joined([], positions), 0)
+        self.positions, self.rows = positions, table.num_rows
+        return table
+
+
+class _Stretch(Table):
+    def __init__(self, names: Sequence[str], columns: dict[int, Cells], first_row: int) -> None:
+        super().__init__(names, UNLIMITED)
+        self._columns, self.first_row = columns, first_row
+
+    def fetch(self, wanted: Mapping[int, Reading]) -> Sequence[Cells]:
+        return [self._columns[position] for position in wanted]
+
+
+def scan_blocks(scan: Scan, reached: Reached) -> Iterator[Source]:
+    """Each source must be bound before the next is asked for."""
+    if not scan.has_rows():
+        return
+    opening = _Opening(scan, UNLIMITED)
+    yield opening
+    row = opening.rows
+    for table, share in opening.rest:
+        reached(share)
+        yield _Stretch(opening.names, _columns(table, opening.positions), row)
+        row += table.num_rows
+
+
+def _checked(
+    scan: Scan, positions: list[int], limits: Limits, *, is_for_summary: bool = False
+) -> Iterator[pa.RecordBatch]:
+    budget = Budget(limits)
+    with refusing_faults(scan.format_name):
+        # Plain numbers cannot be malformed, and a wide file has no time to spare for each.
+        fields = enumerate(map(scan.schema.field, positions))
+        others = [(at, x) for at, x in fields if x.type.id not in DTYPES or is_extension(x)]
+        for batch in scan.batches(positions, limits):
+            batch.validate()
+            budget.spend_numbers(batch.num_rows * (len(positions) - len(others)))
+            changed = {}
+            for at, field in others:
+                validate(stored := batch.column(at), budget)
+                array = readable(abridged(stored) if is_for_summary else stored, field)
+                if array is not stored:
+                    changed[at] = array
+            if batch.num_rows:
+                yield _with_columns(batch, changed) if changed else batch
+
+
+def _with_columns(batch: pa.RecordBatch, changed: dict[int, Cells]) -> pa.RecordBatch:
+    columns = [changed.get(at, array) for at, array in enumerate(batch.columns)]
+    return pa.RecordBatch.from_arrays(columns, batch.schema.names)
+
+
+def _stretches(scan: Scan, positions: list[int]) -> Iterator[tuple[pa.Table, float]]:
+    """The rows in stretches of a good size to score, each with the share of the file before it."""
+    pending: list[pa.RecordBatch] = []
+    rows = size = 0
+    share, is_large = 0.0, False
+    for batch in _checked(scan, positions, UNLIMITED):
+        pending.append(batch)
+        rows, size = rows + batch.num_rows, size + batch.nbytes
+        is_large = is_large or not is_whole(rows, size)
+        if is_large and (count := rows // batch_rows(rows, size)):
+            table, step = pa.Table.from_batches(pending), -(-rows // count)
+            for start in range(0, rows, step):
+                yield table.slice(start, step), share + (scan.share_read - share) * start / rows
+            pending, rows, size, share = [], 0, 0, scan.share_read
+    if pending:
+        yield pa.Table.from_batches(pending), share
+
+
+def _joined(batches: list[pa.RecordBatch], positions: list[int]) -> pa.Table:
+    if batches:
+        return pa.Table.from_batches(batches)
+    return pa.Table.from_arrays([pa.nulls(0)] * len(positions), [""] * len(positions))
+
+
+def _columns(table: pa.Table, positions: Sequence[int]) -> dict[int, Cells]:
+    return dict(zip(positions, table.columns, strict=True))

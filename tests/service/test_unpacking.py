@@ -1,0 +1,140 @@
+"""A packed file is read in a child, whose troubles cost one request and no more."""
+
+import io
+import os
+import signal
+import subprocess
+import sys
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import psutil
+import pyarrow as pa
+import pytest
+
+from lossd.errors import InvalidError, TooLargeError, UnreadableError
+from lossd.formats.document import Selection
+from lossd.formats.registry import ARROW, PARQUET, WORKBOOK
+from lossd.inputs.flaws import settled
+from lossd.inputs.roles import Kind, Role
+from lossd.limits import Limits
+from lossd.service.unpacking import parent
+from tests.formats.files import as_arrow, as_parquet, as_workbook
+from tests.support import wait_until
+
+FIELDS = {"a": Role(Kind.NUMBERS)}
+LIMITS = Limits(body_bytes=1_000_000, numbers=100_000, json_answer_numbers=0)
+SOUND = as_parquet({"a": [1.5, 2.5]})
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _end_children():
+    yield
+    while parent._idle:
+        (child := parent._idle.pop()).process.kill()
+        child.end()
+
+
+def read(media_type, body, columns=()):
+    return parent.read_in_child(media_type, body, Selection({}, columns), FIELDS, LIMITS).values[
+        "a"
+    ]
+
+
+def idle_child():
+    assert read(PARQUET, SOUND).tolist() == [1.5, 2.5]
+    return psutil.Process(parent._idle[-1].process.pid)
+
+
+def test_refusals_and_flaws_come_back_whole():
+    child = idle_child()
+    with pytest.raises(InvalidError, match="no column is named 'b'") as refusal:
+        read(PARQUET, SOUND, (("a", "b"),))
+    assert refusal.value.path == ("a",)
+    with pytest.raises(InvalidError, match="'x' is not a number"):
+        settled(read(PARQUET, as_parquet({"a": ["1", "x"]})), None)
+    assert idle_child() == child
+
+
+def far_cell():
+    """A sheet of two cells, between which there is room for ninety million."""
+    sink = io.BytesIO()
+    with (
+        zipfile.ZipFile(io.BytesIO(as_workbook([["a"], [1]]))) as old,
+        zipfile.ZipFile(sink, "w") as new,
+    ):
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b'"A2"', b'"CL1000000"'))
+    return sink.getvalue()
+
+
+def test_a_file_that_unpacks_past_the_cap():
+    bomb = as_arrow({"a": np.zeros(40_000_000)}, compression="zstd")
+    for media_type, body in [(ARROW, bomb), (WORKBOOK, far_cell())]:
+        with pytest.raises(TooLargeError, match="more memory"):
+            read(media_type, body)
+        idle_child()
+
+
+def test_the_cap_holds_where_the_system_has_none(monkeypatch):
+    *start, script = parent._COMMAND
+    script = script.replace("main()", "import sys; sys.platform = 'darwin'; main()")
+    monkeypatch.setattr(parent, "_COMMAND", (*start, script))
+    monkeypatch.setattr(parent, "_idle", [])
+    columns = {"a": pa.StructArray.from_arrays([np.zeros(10_000_000)] * 12, list("abcdefghijkl"))}
+    with pytest.raises(TooLargeError, match="more memory"):
+        read(ARROW, as_arrow(columns, compression="zstd"))
+
+
+def test_a_crash_costs_one_request_and_holds_up_no_other():
+    child = idle_child()
+    child.suspend()
+    with ThreadPoolExecutor(1) as pool:
+        stuck = pool.submit(read, PARQUET, SOUND)
+        wait_until(lambda: child.pid not in [each.process.pid for each in parent._idle])
+        assert idle_child() != child
+        child.kill()
+        with pytest.raises(UnreadableError, match="crashed"):
+            stuck.result()
+    idle_child()
+
+
+def test_a_child_that_died_while_idle_is_replaced():
+    (child := idle_child()).kill()
+    wait_until(lambda: parent._idle[-1].process.poll() is not None)
+    assert idle_child() != child
+
+
+def test_a_child_outlasts_the_signal_to_stop():
+    child = idle_child()
+    child.terminate()
+    child.send_signal(signal.SIGINT)
+    assert idle_child() == child
+
+
+ORPHANING = """
+import os
+from lossd.service.unpacking.parent import _Child
+child = _Child()
+print(child.process.pid, flush=True)
+# Another holder of its pipe keeps the child from seeing the end of its input, as being busy would.
+if not os.fork():
+    os.read(0, 1)
+os._exit(0)
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="it forks")
+def test_a_child_ends_with_its_parent():
+    pipe = subprocess.PIPE
+    with subprocess.Popen([sys.executable, "-c", ORPHANING], stdin=pipe, stdout=pipe) as worker:
+        pid = int(worker.stdout.readline())
+
+        def has_ended():
+            try:
+                return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+            except psutil.NoSuchProcess:
+                return True
+
+        wait_until(has_ended, 20)
