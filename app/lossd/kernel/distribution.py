@@ -1,5 +1,6 @@
 """Rows of logits, probabilities or counts as distributions that keep their tails."""
 
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,6 +10,11 @@ from lossd.kernel.blocks import Array, Floats
 # With this much mass beside the largest class, subtracting it from the total loses under 3 bits.
 _AMPLE_OTHERS = 0.25
 _HUGE = 1e30
+_LEAST_FLOAT = float(np.finfo(np.float64).smallest_normal)
+# Under one row in this many, picking the rows out is quicker than working on them all.
+_FEW_ROWS = 8
+# Up to this many classes, `sum` spends longer starting each row than adding it up.
+_SHORT_SUM = 128
 
 
 def nonnegative_product(factor: Floats, other: Floats) -> Floats:
@@ -18,8 +24,34 @@ def nonnegative_product(factor: Floats, other: Floats) -> Floats:
 
 
 def row_sums(rows: Array) -> Floats:
-    sums: Floats = np.einsum("ij->i", rows, dtype=np.float64)
+    """Quick sums, for checks: their last digits depend on where a row lies in memory."""
+    if rows.dtype == np.float64 and rows.shape[1] <= _SHORT_SUM:
+        sums: Floats = rows @ np.ones(rows.shape[1])
+    else:
+        sums = np.einsum("ij->i", rows, dtype=np.float64)
     return sums
+
+
+def _totals(rows: Floats) -> Floats:
+    """Each row's sum, as a column."""
+    is_short = rows.flags.c_contiguous and rows.shape[1] <= _SHORT_SUM
+    totals: Floats = np.einsum("ij->i", rows) if is_short else rows.sum(axis=1)
+    return totals[:, None]
+
+
+def _tops(rows: Floats) -> Floats:
+    """Each row's largest value, as a column. Along a row, argmax starts much sooner than max."""
+    is_along = len(rows) > _SHORT_SUM and rows.flags.c_contiguous
+    tops: Floats = rows[np.arange(len(rows)), rows.argmax(axis=1)] if is_along else rows.max(axis=1)
+    return tops[:, None]
+
+
+def below_top(logits: Floats) -> Floats:
+    """Each logit less its row's largest, in a new array."""
+    tops = _tops(logits)
+    shifted = logits - tops
+    # ∞ − ∞ is NaN at the top class, which is 0 below itself.
+    return np.fmin(shifted, 0.0) if np.isinf(tops).any() else shifted
 
 
 def divided(rows: Floats) -> Floats:
@@ -39,22 +71,33 @@ class Distribution:
         """`top` is the column of each row's largest mass, or of its largest logit."""
         self.is_logits = logits is not None
         self.source = masses if logits is None else logits
-        self._masses, self._top = masses, top
-        self._largest: Floats | float = 1.0 if self.is_logits else top
-        self._total: Floats = masses.sum(axis=1, keepdims=True)
-        self._others = self._total - self._largest
-        self._is_confident = self._others < _AMPLE_OTHERS * self._largest
-        if self._is_confident.any():
-            apart = (masses * (masses < self._largest)).sum(axis=1, keepdims=True)
-            self._others = np.where(self._is_confident, apart, self._others)
+        self.masses, self._top = masses, top
+        self._largest = np.ones_like(top) if self.is_logits else top
+        self.total = _totals(masses)
+
+    @cached_property
+    def _is_confident(self) -> Array:
+        return self.total < (1 + _AMPLE_OTHERS) * self._largest
+
+    @cached_property
+    def _others(self) -> Floats:
+        """The mass of the classes other than the largest."""
+        others: Floats = self.total - self._largest
+        rows = np.flatnonzero(self._is_confident)
+        if rows.size * _FEW_ROWS > len(others):
+            apart = _totals(self.masses * (self.masses < self._largest))
+            return np.where(self._is_confident, apart, others)
+        if rows.size:
+            masses = self.masses[rows]
+            others[rows] = _totals(masses * (masses < self._largest[rows]))
+        return others
 
     @classmethod
     def from_logits(cls, logits: Floats) -> Self:
-        top = logits.max(axis=1, keepdims=True)
+        top = _tops(logits)
         infinite = np.isinf(top)
         if infinite.any():
-            # ∞ − ∞ is NaN at the top class, which is 0 below itself.
-            logits = np.where(infinite, np.fmin(logits - top, 0.0), logits)
+            logits = np.where(infinite, below_top(logits), logits)
             top[infinite] = 0.0
         shifted = logits - top
         return cls(np.exp(shifted, out=shifted), top, logits)
@@ -62,31 +105,40 @@ class Distribution:
     @classmethod
     def from_masses(cls, masses: Floats) -> Self:
         """From probabilities or counts, each row divided by its sum."""
-        top = masses.max(axis=1, keepdims=True)
+        top = _tops(masses)
         if top.min() < 1 / _HUGE or top.max() > _HUGE:
             # Extreme counts would overflow or underflow a sum. An empty row has no weight in any
             # result, but must not put NaN in one.
             is_extreme = (top > _HUGE) | ((top < 1 / _HUGE) & (top > 0))
             masses = masses / np.where(is_extreme, top, 1.0) + (top == 0)
-            top = masses.max(axis=1, keepdims=True)
+            top = _tops(masses)
         distribution = cls(masses, top)
-        total = distribution._total
+        total = distribution.total
         # A row that sums to 1 but for rounding stays as it is, so equal probabilities give equal
         # losses, and 0.7 stays on its calibration bin's edge.
         np.putmask(total, (np.abs(total - 1.0) < 1e-15) & (top <= 1.0), 1.0)
         return distribution
+
+    def take(self, rows: Array) -> Self:
+        """Some of the rows."""
+        return (self.from_logits if self.is_logits else self.from_masses)(self.source[rows])
+
+    def is_impossible(self) -> Array:
+        """Which classes have a probability of exactly 0, and not one that has underflowed."""
+        is_impossible: Array = self.source == (-np.inf if self.is_logits else 0.0)
+        return is_impossible
 
     def pick(self, values: Floats, classes: Array | None) -> Floats:
         """One class from each row, as a column; every class where `classes` is None."""
         return values if classes is None else values[np.arange(len(values)), classes][:, None]
 
     def probabilities(self, classes: Array | None = None) -> Floats:
-        return self.pick(self._masses, classes) / self._total
+        return self.pick(self.masses, classes) / self.total
 
     def complements(self, classes: Array | None = None) -> Floats:
         """1 − p, with all its digits where p is near 1."""
-        complements: Floats = self._largest - self.pick(self._masses, classes) + self._others
-        return complements / self._total
+        complements: Floats = self._largest - self.pick(self.masses, classes) + self._others
+        return complements / self.total
 
     def surprises(self, classes: Array | None = None) -> Floats:
         """−log p, which stays finite where p itself underflows."""
@@ -100,13 +152,25 @@ class Distribution:
         else:
             # Leaving the top class out of it gives equal probabilities equal losses.
             is_confident_top = self._is_confident & (source == self._top)
-            return np.where(is_confident_top, of_top, np.log(self._total) - np.log(source))
+            return np.where(is_confident_top, of_top, np.log(self.total) - np.log(source))
         surprises += of_top
         return surprises
 
+    def entropy(self) -> Floats:
+        """−Σ p·log p, as the top class's surprise plus the mean excess over it."""
+        if self.is_logits:
+            excess = self._top - self.source
+        else:
+            # log 0 is slow, and a class with no mass adds nothing whatever its logarithm.
+            has_zero = self.masses.min() == 0
+            excess = np.log(self.masses.clip(_LEAST_FLOAT, np.inf) if has_zero else self.masses)
+            np.subtract(np.log(self._top), excess, excess)
+        entropies: Floats = self.expectation(excess) + np.log1p(self._others / self._largest)[:, 0]
+        return entropies
+
     def expectation(self, values: Floats) -> Floats:
         """Σ p·value for each row, where a class of probability 0 adds nothing."""
-        means: Floats = np.einsum("ij,ij->i", self._masses, values) / self._total[:, 0]
+        means: Floats = np.einsum("ij,ij->i", self.masses, values) / self.total[:, 0]
         if not np.isfinite(means).all():
             p = self.probabilities()
             careful = np.where(p == 0, 0.0, p * values).sum(axis=1)

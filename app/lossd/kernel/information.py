@@ -1,17 +1,20 @@
 """Surprise, entropy, cross-entropy and divergences, in nats, one value a row."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from lossd.kernel.blocks import Array, Floats, blockwise
-from lossd.kernel.distribution import Distribution, nonnegative_product
+from lossd.kernel.distribution import Distribution, below_top
 from lossd.kernel.divergence import SERIES_RADIUS, divergence_terms, power_series
 
-# The plain sums err by about 1e-15, so above this a divergence keeps 11 digits without more care.
-_SMALL_DIVERGENCE = 1e-4
+# The quick sums err by about 1e-16 times a divergence's root, so above this they keep 11 digits.
+_SMALL_DIVERGENCE = 1e-8
+# Raised to this, a mass still adds nothing that counts, and no ratio of masses overflows.
+_LEAST_MASS = 1e-200
+_ABOVE_MINUS_ONE = math.nextafter(-1.0, 0.0)
 
 # A class adds m·(x·tanh x − log cosh x) to JS, where x = ½·log(q/p). This is that factor over x².
 _JS_SERIES = [1 / 2, -1 / 4, 1 / 9, -17 / 360, 31 / 1575, -691 / 85050]
@@ -25,20 +28,31 @@ class Rows(NamedTuple):
     values: Array
     is_logits: bool = False
     pseudocount: float = 0.0
+    temperature: float = 1.0
+    """What divides the logits, or the logarithms of probabilities or counts."""
 
 
 def measure_rows(measure: Measure, *sides: Rows) -> Floats:
-    def formula(*blocks: Floats) -> list[Floats]:
-        return [measure(*map(_distribution, sides, blocks))]
+    return several_measures([measure], *sides)[0]
 
-    values: Floats = blockwise(formula, *[side.values for side in sides])[0]
-    return values
+
+def several_measures(measures: Sequence[Measure], *sides: Rows) -> Sequence[Floats]:
+    """Each measure's values, with the distributions worked out once for them all."""
+
+    def formula(*blocks: Floats) -> list[Floats]:
+        distributions = [*map(_distribution, sides, blocks)]
+        return [measure(*distributions) for measure in measures]
+
+    return blockwise(formula, *[side.values for side in sides])
 
 
 def _distribution(side: Rows, block: Floats) -> Distribution:
-    if side.is_logits:
-        return Distribution.from_logits(block)
-    return Distribution.from_masses(block + side.pseudocount if side.pseudocount else block)
+    if side.pseudocount:
+        block = block + side.pseudocount
+    if side.temperature != 1:
+        logits = block if side.is_logits else np.log(block)
+        return Distribution.from_logits(below_top(logits) / side.temperature)
+    return Distribution.from_logits(block) if side.is_logits else Distribution.from_masses(block)
 
 
 def surprise(probabilities: Array) -> Floats:
@@ -49,7 +63,7 @@ def surprise(probabilities: Array) -> Floats:
 
 def entropy(p: Distribution) -> Floats:
     """−Σ p·log p."""
-    return p.expectation(p.surprises())
+    return p.entropy()
 
 
 def cross_entropy(p: Distribution, q: Distribution) -> Floats:
@@ -63,53 +77,82 @@ def cross_entropy(p: Distribution, q: Distribution) -> Floats:
 
 
 def kl_divergence(p: Distribution, q: Distribution) -> Floats:
-    """Σ p·log(p/q)."""
-    log_ratios = p.surprises() - q.surprises()
-    values = -p.expectation(log_ratios)
-    if not np.isfinite(log_ratios.min()):
-        values[np.isneginf(log_ratios).any(axis=1)] = math.inf
-    if (small := _small_rows(values)) is not None:
-        exact = _exact_log_ratios(p, q, log_ratios, small)
-        masses = p.probabilities()[small], q.probabilities()[small]
-        values[small] = divergence_terms(*masses, exact).sum(axis=1)
-    return values
+    """Σ p·log(p/q), as the mean under p of r − 1 − log r, for r = q/p. No term is negative."""
+    first, second = _floored(p.masses), _floored(q.masses)
+    terms = second / first
+    terms *= p.total / q.total
+    logs = np.log(terms)
+    terms -= 1.0
+    terms -= logs
+    values: Floats = np.einsum("ij,ij->i", first, terms) / p.total[:, 0]
+    if second is not q.masses:
+        # The floor is wrong for a class that p allows. A value of 0 has the row worked out again.
+        values[((q.masses < _LEAST_MASS) & (p.masses > 0)).any(axis=1)] = 0.0
+        values[(q.is_impossible() & ~p.is_impossible()).any(axis=1)] = math.inf
+    return _refined(values, _careful_kl, p, q)
+
+
+def _floored(masses: Floats) -> Floats:
+    return masses.clip(_LEAST_MASS, math.inf) if masses.min() < _LEAST_MASS else masses
+
+
+def kl_gradients(p: Distribution, q: Distribution) -> Floats:
+    """q − p: the gradient of KL(p‖q) with respect to q's logits."""
+    first = p.probabilities()
+    return np.where(first > 0.5, p.complements() - q.complements(), q.probabilities() - first)
 
 
 def js_divergence(p: Distribution, q: Distribution) -> Floats:
     """½·KL(p‖m) + ½·KL(q‖m), where m = (p + q)/2. Lin (1991)."""
-    masses = p.probabilities(), q.probabilities()
-    middle = 0.5 * (masses[0] + masses[1])
-    odds = np.fmin(np.minimum(*masses) / np.maximum(*masses), 1.0)
-    gaps = math.log(2) - np.log1p(odds) - nonnegative_product(-np.log(odds), odds / (1.0 + odds))
-    values: Floats = (middle * gaps).sum(axis=1)
-    if (small := _small_rows(values)) is not None:
-        exact = _exact_log_ratios(p, q, p.surprises() - q.surprises(), small)
-        squares = 0.25 * exact * exact
-        near = squares * power_series(squares, _JS_SERIES)
-        gaps = np.where(np.abs(exact) < SERIES_RADIUS, near, gaps[small])
-        values[small] = (middle[small] * gaps).sum(axis=1)
+    values = 0.5 * _js_terms(p.probabilities(), q.probabilities()).sum(axis=1)
+    return _refined(values, _careful_js, p, q)
+
+
+def _js_terms(p: Floats, q: Floats) -> Floats:
+    """p·log(p/m) + q·log(q/m). Both ratios come from one gap, so their roundings cancel."""
+    gaps = q - p
+    gaps /= p + q + math.ulp(0.0)
+    terms: Floats = np.log1p(gaps.clip(_ABOVE_MINUS_ONE, 1.0))
+    terms *= q
+    np.negative(gaps, out=gaps).clip(_ABOVE_MINUS_ONE, 1.0, out=gaps)
+    terms += np.multiply(np.log1p(gaps, out=gaps), p, out=gaps)
+    return terms
+
+
+def _refined(values: Floats, careful: Measure, p: Distribution, q: Distribution) -> Floats:
+    """Work the smallest divergences out again, in a slower way that keeps their digits."""
+    is_small = values < _SMALL_DIVERGENCE
+    if is_small.all():
+        return careful(p, q)
+    if is_small.any():
+        values[is_small] = careful(p.take(is_small), q.take(is_small))
     return values
 
 
-def _small_rows(values: Floats) -> Array | slice | None:
-    """The rows that need the careful form. Where all do, a slice spares copying them."""
-    is_small = values < _SMALL_DIVERGENCE
-    if is_small.all():
-        return slice(None)
-    return np.flatnonzero(is_small) if is_small.any() else None
+def _careful_kl(p: Distribution, q: Distribution) -> Floats:
+    terms = divergence_terms(p.probabilities(), q.probabilities(), _log_ratios(p, q))
+    values: Floats = terms.sum(axis=1)
+    return values
 
 
-def _exact_log_ratios(
-    p: Distribution, q: Distribution, rough: Floats, rows: Array | slice
-) -> Floats:
-    """log(q/p) on the given rows, with its digits kept where it is near 0.
+def _careful_js(p: Distribution, q: Distribution) -> Floats:
+    first, second, log_ratios = p.probabilities(), q.probabilities(), _log_ratios(p, q)
+    squares = 0.25 * log_ratios * log_ratios
+    near = (first + second) * squares * power_series(squares, _JS_SERIES)
+    terms = np.where(np.abs(log_ratios) < SERIES_RADIUS, near, _js_terms(first, second))
+    values: Floats = 0.5 * terms.sum(axis=1)
+    return values
+
+
+def _log_ratios(p: Distribution, q: Distribution) -> Floats:
+    """log(q/p), with its digits kept where it is near 0.
 
     A difference of logarithms errs by an ulp of the logarithms, which is too much when they are
     nearly equal. The inputs themselves give each class's ratio relative to p's likeliest class.
     That class's own rough ratio is an offset common to the row, and a divergence feels such an
     offset's error only in the second order.
     """
-    rough, first, second = rough[rows], p.source[rows], q.source[rows]
+    rough, first, second = p.surprises() - q.surprises(), p.source, q.source
     if p.is_logits != q.is_logits:
         return rough
     top = np.arange(len(first)), first.argmax(axis=1)

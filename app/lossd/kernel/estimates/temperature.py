@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from lossd.kernel.blocks import Array, Floats, blockwise
-from lossd.kernel.distribution import Distribution, divided, nonnegative_product
+from lossd.kernel.distribution import Distribution, below_top, divided, nonnegative_product
 from lossd.kernel.estimates.fit import NoFitError, Obstacle
 from lossd.kernel.estimates.weights import Weights
 from lossd.kernel.reduction import as_shares
@@ -37,16 +37,9 @@ class ClassScores(NamedTuple):
     floor: float | None = None
     """For probabilities, the least that one counts as."""
 
-    def logits(self, block: Floats) -> Floats:
-        return block if self.floor is None else np.log(np.maximum(block, self.floor))
-
     def shifted(self, block: Floats) -> Floats:
         """Each logit less its row's largest, in a new array."""
-        logits = self.logits(block)
-        top = logits.max(axis=1, keepdims=True)
-        shifted: Floats = logits - top
-        # ∞ − ∞ is NaN at the top class, which is 0 below itself.
-        return np.fmin(shifted, 0.0) if np.isinf(top).any() else shifted
+        return below_top(block if self.floor is None else np.log(np.maximum(block, self.floor)))
 
     def softmax(self, temperature: float) -> Floats:
         def formula(block: Floats) -> list[Floats]:
