@@ -1,3 +1,5 @@
+from functools import partial
+
 import mpmath
 import numpy as np
 import pytest
@@ -123,3 +125,46 @@ def test_counts_may_be_huge_or_need_a_pseudocount(client):
 def test_surprise_keeps_the_shape(client):
     got = measure(client, "surprise", probabilities=[[0.5, 0], [1, 0.25]], unit="bits")
     assert got["values"] == [[1, np.inf], [0, 2]]
+
+
+@pytest.mark.parametrize("teacher", ["p_logits", "p"])
+def test_kl_at_a_temperature_and_its_gradient_agree_with_mpmath(client, teacher):
+    p, q = np.random.default_rng(2).normal(size=(2, 3, 4)) * 3
+    p[2, 0], q[2, 0] = 90, 80  # Both are so sure that q − p would round to 0.
+    weights = [2, 0, 0.5]
+    fields = {teacher: as_field(teacher, p, 0), "q_logits": q, "weights": weights, "unit": "bits"}
+    got = measure(client, "kl-divergence", **fields, temperature=2, include=["values", "gradients"])
+
+    def bits(row, column, logit):
+        student = [logit / 2 if at == column else q[row, at] / 2 for at in range(4)]
+        return oracles.kl(oracles.softmax(p[row] / 2), oracles.softmax(student)) / mpmath.log(2)
+
+    exact = np.array(
+        [oracles.with_derivatives(partial(bits, *at), q[at]) for at in np.ndindex(q.shape)]
+    ).reshape(3, 4, 3)
+    assert_close(got["values"], exact[:, 0, 0], 1e-11)
+    assert_close(got["gradients"], exact[..., 1] * np.c_[weights], 1e-11)
+
+
+def test_a_gradient_needs_the_logits_that_it_is_of(client):
+    response = post(client, "information/kl-divergence", p=[1, 0], q=[1, 0], include=["gradients"])
+    assert "`q_logits`" in refusal(response)["detail"]
+
+
+@pytest.mark.parametrize("name", DIVERGENCES)
+def test_divergences_of_counts_with_zeros_and_specks_agree_with_mpmath(client, name):
+    p = [[3, 0, 0, 1], [3, 1e-250, 0, 1], [3, 1, 1, 1], [1e-230, 1, 0, 1], [1e25, 1e25, 0, 1e-300]]
+    q = [[1, 2, 0, 1], [1, 2, 1e-250, 1], [1, 5e-324, 1e-210, 1], [1e-260, 1, 0, 1], [1e-25] * 4]
+    with mpmath.workdps(oracles.DIGITS):
+        expected = list(map(DIVERGENCES[name], exactly("counts", p), exactly("counts", q)))
+    assert_close(measure(client, name, p_counts=p, q_counts=q)["values"], expected, 1e-12)
+
+
+@pytest.mark.parametrize("class_count", [3, 100, 200])
+@pytest.mark.parametrize("confident_rows", [1, 140])
+def test_entropy_keeps_the_tails_of_a_few_rows_or_of_many(client, class_count, confident_rows):
+    p = np.random.default_rng(3).dirichlet(np.ones(class_count), 150)
+    p[:confident_rows] = [1e-20, 1, *[0] * (class_count - 2)]
+    expected = stats.entropy(p, axis=1)
+    expected[:confident_rows] = 1e-20 * (1 + np.log(1e20))
+    assert_close(measure(client, "entropy", p=p)["values"], expected)

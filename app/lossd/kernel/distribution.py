@@ -5,12 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from lossd.kernel.blocks import Array, Floats
+from lossd.kernel.blocks import Array, Floats, widen
 
 # With this much mass beside the largest class, subtracting it from the total loses under 3 bits.
 _AMPLE_OTHERS = 0.25
 _HUGE = 1e30
-_LEAST_FLOAT = float(np.finfo(np.float64).smallest_normal)
 # Under one row in this many, picking the rows out is quicker than working on them all.
 _FEW_ROWS = 8
 # Up to this many classes, `sum` spends longer starting each row than adding it up.
@@ -23,6 +22,7 @@ def nonnegative_product(factor: Floats, other: Floats) -> Floats:
     return np.fmax(product, 0.0, out=product)
 
 
+@np.errstate(all="ignore")
 def row_sums(rows: Array) -> Floats:
     """Quick sums, for checks: their last digits depend on where a row lies in memory."""
     if rows.dtype == np.float64 and rows.shape[1] <= _SHORT_SUM:
@@ -121,7 +121,7 @@ class Distribution:
 
     def take(self, rows: Array) -> Self:
         """Some of the rows."""
-        return (self.from_logits if self.is_logits else self.from_masses)(self.source[rows])
+        return (self.from_logits if self.is_logits else self.from_masses)(widen(self.source[rows]))
 
     def is_impossible(self) -> Array:
         """Which classes have a probability of exactly 0, and not one that has underflowed."""
@@ -162,8 +162,8 @@ class Distribution:
             excess = self._top - self.source
         else:
             # log 0 is slow, and a class with no mass adds nothing whatever its logarithm.
-            has_zero = self.masses.min() == 0
-            excess = np.log(self.masses.clip(_LEAST_FLOAT, np.inf) if has_zero else self.masses)
+            masses = self.masses
+            excess = np.log(masses + (masses == 0) if masses.min() == 0 else masses)
             np.subtract(np.log(self._top), excess, excess)
         entropies: Floats = self.expectation(excess) + np.log1p(self._others / self._largest)[:, 0]
         return entropies

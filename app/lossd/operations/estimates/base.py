@@ -1,6 +1,7 @@
 """What the estimates' requests and answers share."""
 
-from typing import Annotated
+import math
+from typing import Annotated, NotRequired
 
 import numpy as np
 from pydantic import Field
@@ -9,6 +10,7 @@ from typing_extensions import TypedDict
 from lossd.errors import InvalidError
 from lossd.inputs.arrays import (
     Finite,
+    Labels,
     Level,
     NonNegative,
     Number,
@@ -16,10 +18,13 @@ from lossd.inputs.arrays import (
     Probabilities,
     shown_as,
 )
+from lossd.inputs.flaws import Flawed
+from lossd.inputs.labels import labelled_records
 from lossd.inputs.names import Column
-from lossd.inputs.records import Shape, record_weights, same_records
+from lossd.inputs.origin import ColumnsUsed
+from lossd.inputs.records import Shape, counted_records, per_record, record_weights, same_records
 from lossd.inputs.roles import Kind, Role
-from lossd.kernel.blocks import Array, Floats
+from lossd.kernel.blocks import Array, Floats, widen
 from lossd.kernel.estimates.weights import Weights, combine
 from lossd.operations.operation import Operation, described
 
@@ -53,24 +58,55 @@ class Estimate(Operation):
     """The share that every interval holds."""
 
 
-class WeightedEstimate(Estimate):
+class ModelAnswer(ColumnsUsed):
+    count: Annotated[
+        int, Field(description="The rows that were not skipped or ignored, zero weights included.")
+    ]
+    skipped: NotRequired[
+        Annotated[int, Field(description="With `skip_unlabelled`: the rows that had no label.")]
+    ]
+
+
+class ModelEstimate(Estimate):
+    """A fit to labelled records."""
+
+    labels: Labels
     weights: NonNegative | None = None
     """Each record's importance beside the others'. Their scale changes nothing; 0 drops one."""
     frequencies: Annotated[NonNegative, Role(Kind.NUMBERS, takes_own_column=False)] | None = None
     """How many identical records a row stands for, such as a binomial count's trials."""
+    skip_unlabelled: bool = False
+    """`true` leaves out the records whose label is empty."""
 
-    def _weights(self, records: Shape, counted: Array | None = None) -> Weights:
-        weights = record_weights(self.weights, records, counted)
+    def _records(self) -> Shape:
+        raise NotImplementedError
+
+    def _labelled(self) -> Array | None:
+        return labelled_records(self.labels, self._records(), self.skip_unlabelled)
+
+    def counted(self, field: str) -> Array | None:
+        labelled = self._labelled()
+        return counted_records(weights=self.weights, frequencies=self.frequencies, labels=labelled)
+
+    def _weights(self, kept: Array | None) -> Weights:
+        """`kept` flags the records that are neither skipped nor ignored."""
+        weights = record_weights(self.weights, self._records(), kept)
         if self.frequencies is None:
             return combine(weights, None)
-        try:
-            counted = None if weights is None else weights > 0
-            return combine(weights, record_weights(self.frequencies, records, counted))
-        except InvalidError as error:
-            raise InvalidError(str(error), "frequencies") from None
+        frequencies = widen(per_record(self.frequencies, "frequencies", self._records()))
+        if not (frequencies if weights is None else frequencies[weights > 0]).any():
+            raise InvalidError("are 0 for every record that has weight", "frequencies")
+        return combine(weights, frequencies)
+
+    def _count(self, kept: Array | None) -> int:
+        return math.prod(self._records()) if kept is None else int(np.count_nonzero(kept))
+
+    def _add_skipped(self, answer: ModelAnswer) -> None:
+        if self.skip_unlabelled:
+            answer["skipped"] = self._count(None) - self._count(self._labelled())
 
 
-def check_list(values: Column, *path: str) -> None:
+def check_list(values: Column | Flawed, *path: str) -> None:
     """Refuse anything but a list [n] or a column [n, 1]."""
     if not same_records(values.shape, values.shape[:1]):
         raise InvalidError(f"has shape {list(values.shape)}; send a flat list", *path)

@@ -16,9 +16,15 @@ from lossd.inputs.arrays import (
     NumberArray,
     Probabilities,
 )
-from lossd.inputs.labels import binary_labels, categorical_labels
-from lossd.inputs.origin import ColumnsUsed
-from lossd.inputs.records import as_rows, check_class_scores, check_records, same_records
+from lossd.inputs.labels import ClassLabels, binary_labels, categorical_labels
+from lossd.inputs.records import (
+    Shape,
+    as_rows,
+    check_class_scores,
+    check_records,
+    counted_records,
+    same_records,
+)
 from lossd.kernel.blocks import Array, Floats, blockwise, widen
 from lossd.kernel.estimates.fit import NoFitError
 from lossd.kernel.estimates.intervals import normal_critical_value, wald_intervals
@@ -28,16 +34,14 @@ from lossd.kernel.estimates.weights import Weights
 from lossd.kernel.losses import binary, categorical
 from lossd.kernel.losses.terms import Loss
 from lossd.kernel.reduction import exp_or_infinity, weighted_mean
-from lossd.operations.estimates.base import Interval, WeightedEstimate
+from lossd.operations.estimates.base import Interval, ModelAnswer, ModelEstimate
 from lossd.operations.estimates.obstacles import explain_calibration
 from lossd.operations.losses.classification import DEFAULT_EPSILON
 from lossd.operations.operation import described
 
 
 @described
-class CalibrationAnswer(ColumnsUsed):
-    count: int
-    """The records that were not ignored, zero weights included."""
+class CalibrationAnswer(ModelAnswer):
     slope: NotRequired[float]
     """For one score a record: what to multiply the logit by. Under 1, it was too confident."""
     slope_standard_error: NotRequired[Number]
@@ -66,7 +70,7 @@ class CalibrationAnswer(ColumnsUsed):
     """The calibrated probabilities, in the scores' shape. An ignored record's are 0."""
 
 
-class Calibration(WeightedEstimate):
+class Calibration(ModelEstimate):
     """The scaling of a classifier's logits z that makes the labels likeliest.
 
     One score a record, `[n]`, gets Platt scaling: **σ(slope·z + intercept)**. Rows of classes,
@@ -102,23 +106,56 @@ class Calibration(WeightedEstimate):
         size: int = self.one_of("logits", "probabilities")[1].size
         return size * len(self.include)
 
+    def estimated_seconds(self) -> float:
+        return 1e-7 * sum(x.size for x in (self.logits, self.probabilities) if x is not None)
+
+    def _shape(self) -> Shape:
+        shape: Shape = self.one_of("logits", "probabilities")[1].shape
+        return shape
+
+    def _is_binary(self) -> bool:
+        return same_records(self._shape(), self._shape()[:1])
+
+    def _records(self) -> Shape:
+        return self._shape()[:-1] or self._shape()
+
+    def _class_labels(self) -> ClassLabels:
+        """Their `counted` leaves out the records that are skipped, as well as those ignored."""
+        counted = super().counted("labels")
+        labels = categorical_labels(
+            self.labels, self._shape(), self.classes, self.ignore_index, counted
+        )
+        if (labelled := self._labelled()) is None:
+            return labels
+        kept = labelled.ravel()
+        return labels._replace(counted=kept if labels.counted is None else kept & labels.counted)
+
+    def counted(self, field: str) -> Array | None:
+        if self._is_binary() or (kept := self._class_labels().counted) is None:
+            return super().counted(field)
+        kept = kept.reshape(self._records())
+        return counted_records(weights=self.weights, frequencies=self.frequencies, labels=kept)
+
     def run(self) -> CalibrationAnswer:
         name, scores = self.one_of("logits", "probabilities")
-        is_binary = same_records(scores.shape, scores.shape[:1])
+        is_binary = self._is_binary()
         for option in ("classes", "ignore_index") if is_binary else ("positive_label",):
             if getattr(self, option) is not None:
                 kind = "rows of classes" if is_binary else "one score a record"
                 detail = f"goes with {kind}, but `{name}` has shape {list(scores.shape)}"
                 raise InvalidError(detail, option)
         try:
-            return self._platt(name, scores) if is_binary else self._temperature(name, scores)
+            answer = self._platt(name, scores) if is_binary else self._temperature(name, scores)
         except NoFitError as error:
-            raise explain_calibration(error, name, scores.shape[:-1] or scores.shape) from None
+            raise explain_calibration(error, name, self._records()) from None
+        self._add_skipped(answer)
+        return answer
 
     def _platt(self, name: str, scores: Array) -> CalibrationAnswer:
         check_records(scores.shape, self.labels.shape, "`labels`", name)
-        labels = binary_labels(self.labels, self.positive_label).ravel()
-        weights = self._weights(labels.shape)
+        counted, labelled = self.counted("labels"), self._labelled()
+        labels = binary_labels(self.labels, self.positive_label, counted=counted).ravel()
+        weights = self._weights(labelled)
         clipped = self._clipped(binary.cross_entropy(False, self.epsilon), labels, weights)
         if name == "logits":
             logits = widen(scores.ravel())
@@ -131,7 +168,7 @@ class Calibration(WeightedEstimate):
         losses = blockwise(lambda y, z: binary.cross_entropy_from_logits(y, z, ()), labels, logits)
         before = weighted_mean(losses[0], weights.combined)
         answer: CalibrationAnswer = {
-            "count": labels.size,
+            "count": self._count(labelled),
             "slope": slope,
             "slope_standard_error": fit.standard_errors.item(1),
             "slope_interval": tuple(intervals[1]),
@@ -148,18 +185,17 @@ class Calibration(WeightedEstimate):
         return answer
 
     def _temperature(self, name: str, scores: Array) -> CalibrationAnswer:
-        labels = categorical_labels(self.labels, scores.shape, self.classes, self.ignore_index)
-        check_class_scores(scores, labels.counted, name)
-        weights = self._weights(scores.shape[:-1], labels.counted)
+        labels = self._class_labels()
+        weights = self._weights(labels.counted)
+        check_class_scores(scores, None if weights.combined is None else weights.combined > 0, name)
         loss = categorical.cross_entropy(False, self.epsilon)
         clipped = self._clipped(loss, labels.values, weights)
         floor = None if clipped is None else self.epsilon if clipped else 0.0
         rows = ClassScores(as_rows(scores), floor)
         fit = fit_temperature(rows, labels.values, weights)
         factor = exp_or_infinity(normal_critical_value(self.level) * fit.log_standard_error)
-        is_counted = np.ones(len(labels.values), bool) if labels.counted is None else labels.counted
         answer: CalibrationAnswer = {
-            "count": int(np.count_nonzero(is_counted)),
+            "count": self._count(labels.counted),
             "temperature": fit.temperature,
             "temperature_standard_error": fit.temperature * fit.log_standard_error,
             "temperature_interval": (fit.temperature / factor, fit.temperature * factor),
@@ -170,7 +206,8 @@ class Calibration(WeightedEstimate):
             answer["clipped"] = clipped
         if self.include:
             probabilities = rows.softmax(fit.temperature)
-            probabilities[~is_counted] = 0.0
+            if labels.counted is not None:
+                probabilities[~labels.counted] = 0.0
             answer["probabilities"] = probabilities.reshape(scores.shape)
         return answer
 

@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 
 from lossd.errors import InvalidError
 from lossd.inputs.arrays import Classes, Domain, Labels, NonNegative, Positive, shown_as
+from lossd.inputs.flaws import settled
 from lossd.inputs.labels import class_indices
 from lossd.inputs.names import Column, Names, factorize, name_of
 from lossd.inputs.origin import ColumnsUsed
@@ -96,7 +97,10 @@ class Categorical(Estimate):
     def run(self) -> CategoricalAnswer:
         name, sent = self.one_of("observations", "counts")
         check_list(sent, name)
-        classes, counts = self._tally(sent) if name == "observations" else self._counted(sent)
+        if name == "observations":
+            classes, counts = self._tally(settled(sent, None, name))
+        else:
+            classes, counts = self._given_counts(sent)
         answer: CategoricalAnswer = {
             "count": math.ceil(counts.sum()),
             "classes": classes,
@@ -117,7 +121,7 @@ class Categorical(Estimate):
         counts = np.bincount(indices.ravel(), minlength=len(classes))
         return list(map(_as_shown, classes)), counts.astype(np.float64)
 
-    def _counted(self, sent: Array) -> tuple[_ClassList, Floats]:
+    def _given_counts(self, sent: Array) -> tuple[_ClassList, Floats]:
         _COUNT.check(sent, "counts")
         counts = np.asarray(sent, np.float64).ravel()
         if not counts.any():

@@ -1,7 +1,7 @@
 """What to tell a caller whose data has no fit."""
 
 from lossd.errors import InvalidError
-from lossd.inputs.arrays import index_of
+from lossd.inputs.flaws import index_of
 from lossd.inputs.records import Shape
 from lossd.kernel.estimates.fit import NoFitError, Obstacle
 

@@ -2,21 +2,28 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, ClassVar, NotRequired
+from typing import Annotated, Any, ClassVar, NotRequired
 
 from pydantic import Field
 
 from lossd.errors import InvalidError
-from lossd.inputs.arrays import Finite, Labels, Name, Number, NumberList
-from lossd.inputs.labels import binary_labels
-from lossd.inputs.origin import ColumnsUsed
+from lossd.inputs.arrays import Finite, Labels, Name, Number, NumberList, NumericLabels
+from lossd.inputs.labels import binary_labels, numeric_labels
+from lossd.inputs.records import Shape
+from lossd.inputs.roles import Kind, Role
 from lossd.kernel.blocks import Array
 from lossd.kernel.estimates.fit import Fit, NoFitError
 from lossd.kernel.estimates.intervals import wald_intervals
 from lossd.kernel.estimates.linear import fit_linear
 from lossd.kernel.estimates.logistic import fit_logistic
 from lossd.kernel.estimates.weights import Weights
-from lossd.operations.estimates.base import Interval, Intervals, WeightedEstimate, check_list
+from lossd.operations.estimates.base import (
+    Interval,
+    Intervals,
+    ModelAnswer,
+    ModelEstimate,
+    check_list,
+)
 from lossd.operations.estimates.obstacles import explain_regression
 from lossd.operations.operation import Schema, described
 
@@ -33,9 +40,7 @@ class CoefficientPrior(Schema):
 
 
 @described
-class RegressionAnswer(ColumnsUsed):
-    count: int
-    """The number of rows, zero weights included."""
+class RegressionAnswer(ModelAnswer):
     coefficients: NumberList
     """One for each feature, in order: the MLE, or with a `prior` the MAP."""
     intercept: float
@@ -58,10 +63,11 @@ class RegressionAnswer(ColumnsUsed):
     """With a `prior`: 1/std², or for a linear fit noise_std²/std², which is ridge's alpha."""
 
 
-class _Regression(WeightedEstimate):
-    is_costly = True
+class _Regression(ModelEstimate):
+    passes: ClassVar[int]
+    """About how many times a fit factors its Hessian."""
 
-    features: Finite
+    features: Annotated[Finite, Role(Kind.NUMBERS, has_feature_axis=True)]
     """`[n, d]`, with d at most 1,000, or `[n]` for one feature. They need no scaling, and no
     column of ones."""
     fit_intercept: bool = True
@@ -79,31 +85,41 @@ class _Regression(WeightedEstimate):
             raise InvalidError(detail, "features")
         return matrix
 
-    def _fit(self, fitter: _Fitter, labels: Array, noise_std: float = 1.0) -> RegressionAnswer:
-        features = self._matrix()
-        check_list(labels, "labels")
-        if labels.size != len(features):
-            detail = f"has {labels.size:,} values, but `features` has {len(features):,} rows"
+    def _records(self) -> Shape:
+        check_list(self.labels, "labels")
+        if self.labels.size != len(self.features):
+            detail = (
+                f"has {self.labels.size:,} values, but `features` has {len(self.features):,} rows"
+            )
             raise InvalidError(f"{detail}; send one label for each row", "labels")
-        weights = self._weights((labels.size,))
+        return (self.labels.size,)
+
+    def estimated_seconds(self) -> float:
+        numbers, columns = self.features.size, self.features.size // len(self.features)
+        return self.passes * (numbers * (5e-9 + 1e-10 * columns) + 1e-10 * columns**3)
+
+    def _fit(self, fitter: _Fitter, labels: Array, noise_std: float = 1.0) -> RegressionAnswer:
+        features, labelled = self._matrix(), self._labelled()
+        weights = self._weights(labelled)
         prior_std = None if self.prior is None else self.prior.std
         try:
             fit = fitter(features, labels.ravel(), weights, prior_std, self.fit_intercept)
         except NoFitError as error:
             raise explain_regression(error, has_prior=prior_std is not None) from None
-        answer = self._answer(fit, labels.size)
+        answer = self._answer(fit, labelled)
         if prior_std is not None:
             answer["l2_penalty"] = (noise_std / prior_std) * (noise_std / prior_std)
         return answer
 
-    def _answer(self, fit: Fit, count: int) -> RegressionAnswer:
+    def _answer(self, fit: Fit, labelled: Array | None) -> RegressionAnswer:
         features = slice(int(self.fit_intercept), None)
         answer: RegressionAnswer = {
-            "count": count,
+            "count": self._count(labelled),
             "coefficients": fit.parameters[features],
             "intercept": fit.parameters.item(0) if self.fit_intercept else 0.0,
             "log_likelihood": fit.log_likelihood,
         }
+        self._add_skipped(answer)
         if (errors := fit.standard_errors) is not None:
             intervals = wald_intervals(fit.parameters, errors, self.level, fit.degrees_of_freedom)
             answer["standard_errors"], answer["intervals"] = errors[features], intervals[features]
@@ -125,6 +141,7 @@ class LogisticRegression(_Regression):
 
     path = "/v1/estimates/logistic-regression"
     summary = "Logistic regression"
+    passes = 10
     example: ClassVar[dict[str, Any]] = {
         "features": [[1], [2], [3], [4], [5], [6]],
         "labels": [0, 0, 1, 0, 1, 1],
@@ -144,7 +161,8 @@ class LogisticRegression(_Regression):
                 f"{MAX_LOGISTIC_WORK // columns**2:,}; send fewer of either",
                 "features",
             )
-        return self._fit(fit_logistic, binary_labels(self.labels, self.positive_label))
+        labels = binary_labels(self.labels, self.positive_label, counted=self.counted("labels"))
+        return self._fit(fit_logistic, labels)
 
 
 class LinearRegression(_Regression):
@@ -156,12 +174,13 @@ class LinearRegression(_Regression):
 
     path = "/v1/estimates/linear-regression"
     summary = "Linear regression"
+    passes = 3
     example: ClassVar[dict[str, Any]] = {
         "features": [[1], [2], [3], [4]],
         "labels": [2.1, 3.9, 6.2, 7.8],
     }
 
-    labels: Finite
+    labels: NumericLabels
     """The observed values."""
     noise_std: float | None = Field(None, gt=0)
     """The standard deviation of a label about its prediction, if it is known. A `prior` needs
@@ -171,4 +190,5 @@ class LinearRegression(_Regression):
         if self.prior is not None and self.noise_std is None:
             raise InvalidError("is required with a `prior`, to weigh the data by", "noise_std")
         fitter = partial(fit_linear, noise_std=self.noise_std)
-        return self._fit(fitter, self.labels, self.noise_std or 1.0)
+        labels = numeric_labels(self.labels, self.counted("labels"))
+        return self._fit(fitter, labels, self.noise_std or 1.0)

@@ -1,7 +1,7 @@
 """Requests for surprise, entropy, cross-entropy and divergences."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar, Literal, NotRequired
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, NotRequired, cast
 
 from pydantic import Field
 
@@ -30,7 +30,7 @@ from lossd.kernel import information
 from lossd.kernel.blocks import Array, Floats
 from lossd.kernel.distribution import row_sums
 from lossd.kernel.information import Measure, Rows
-from lossd.kernel.reduction import Unit, to_unit, weighted_mean
+from lossd.kernel.reduction import Unit, to_unit, weigh, weighted_mean
 from lossd.operations.operation import Operation, described
 
 _P = ("p", "p_logits", "p_counts")
@@ -56,6 +56,19 @@ class InformationAnswer(ColumnsUsed):
     """One unweighted value a row, in the leading shape; a list of one for one distribution."""
 
 
+@described
+class KlAnswer(InformationAnswer):
+    gradients: NotRequired[NumberArray]
+    """The gradient of `total` with respect to `q_logits`, in their shape."""
+
+
+class _Checked(NamedTuple):
+    sides: list[Rows]
+    shape: Shape
+    weights: Floats | None
+    sum_errors: list[float]
+
+
 class _Information(Operation):
     weights: NonNegative | None = None
     """One for each row, in the leading shape. 0 drops a row, so an attention mask fits."""
@@ -78,7 +91,7 @@ class _Information(Operation):
         }
         if sum_errors:
             answer["max_row_sum_error"] = max(sum_errors)
-        if self.include:
+        if "values" in self.include:
             answer["values"] = values.reshape(shape)
         return answer
 
@@ -119,6 +132,11 @@ class _OfDistributions(_Information):
         return len(as_rows(self.one_of(*_P)[1])) * len(self.include)
 
     def _measure(self, measure: Measure, *choices: tuple[str, ...]) -> InformationAnswer:
+        sides, shape, weights, sum_errors = self._checked(*choices)
+        return self._answer(information.measure_rows(measure, *sides), shape, weights, sum_errors)
+
+    def _checked(self, *choices: tuple[str, ...]) -> _Checked:
+        """Each choice is the fields that may hold one side."""
         sides = dict([self.one_of(*names) for names in choices])
         (first_name, first), *others = sides.items()
         for name, values in others:
@@ -135,7 +153,7 @@ class _OfDistributions(_Information):
         counted = None if weights is None else weights > 0
         sum_errors = [row_sum_error(sides[name], counted, name) for name in "pq" if name in sides]
         rows = [self._rows(name, values, counted) for name, values in sides.items()]
-        return self._answer(information.measure_rows(measure, *rows), shape, weights, sum_errors)
+        return _Checked(rows, shape, weights, sum_errors)
 
     def _rows(self, name: str, values: Array, counted: Array | None) -> Rows:
         rows = as_rows(values)
@@ -190,14 +208,43 @@ class CrossEntropy(_OfPairs):
 class KlDivergence(_OfPairs):
     """**KL(p‖q) = Σ p·log(p/q)** = H(p, q) − H(p): what it costs to use q when p is true.
 
-    It is never negative, and keeps its digits for nearly equal distributions.
+    It is never negative, and keeps its digits for nearly equal distributions. For distillation,
+    send the teacher as p and the student as `q_logits`: the gradient is **(q − p)/T**.
     """
 
     path = "/v1/information/kl-divergence"
     summary = "Kullback-Leibler divergence"
 
-    def run(self) -> InformationAnswer:
-        return self._measure(information.kl_divergence, _P, _Q)
+    temperature: float = Field(1.0, ge=1e-6, le=1e6)
+    """T, which divides both sides' logits, or log-probabilities. Nothing is multiplied by T²."""
+    include: tuple[Literal["values", "gradients"], ...] = Field(  # type: ignore[assignment]
+        ("values",), strict=False, max_length=2
+    )
+    """The arrays to return. `gradients` needs `q_logits`."""
+
+    def answer_size(self) -> int:
+        rows = as_rows(self.one_of(*_P)[1])
+        return len(rows) * ("values" in self.include) + rows.size * ("gradients" in self.include)
+
+    def run(self) -> KlAnswer:
+        sides, shape, weights, sum_errors = self._checked(_P, _Q)
+        measures = [information.kl_divergence]
+        if "gradients" in self.include:
+            if self.q_logits is None:
+                raise InvalidError(
+                    "`gradients` are with respect to `q_logits`; send those", "include"
+                )
+            measures.append(information.kl_gradients)
+        tempered = [side._replace(temperature=self.temperature) for side in sides]
+        values, *slopes = information.several_measures(measures, *tempered)
+        answer = cast(KlAnswer, self._answer(values, shape, weights, sum_errors))
+        if slopes and self.q_logits is not None:
+            gradients = to_unit(slopes[0], self.unit)
+            gradients /= self.temperature
+            if weights is not None:
+                weigh(gradients, weights, out=gradients)
+            answer["gradients"] = gradients.reshape(self.q_logits.shape)
+        return answer
 
 
 class JsDivergence(_OfPairs):
@@ -211,6 +258,3 @@ class JsDivergence(_OfPairs):
 
     def run(self) -> InformationAnswer:
         return self._measure(information.js_divergence, _P, _Q)
-
-
-MEASURES = (Surprise, Entropy, CrossEntropy, KlDivergence, JsDivergence)
