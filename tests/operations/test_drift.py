@@ -153,6 +153,11 @@ def test_with_no_pseudocount_an_unseen_category_is_infinitely_far():
     assert got["kl"] == got["psi"] == got["expected_psi"] == np.inf
 
 
+def test_text_is_read_as_numbers_unless_it_is_all_whole_numerals():
+    assert between(["1.5", "2.5"], ["Infinity"], bins=2)["edges"] == [2]
+    assert between(["02134", "10001"], ["94110"])["bins"] == ["02134", "10001", "94110"]
+
+
 MEASURED = [f"{x}.5" for x in range(30)]
 
 
@@ -163,7 +168,6 @@ MEASURED = [f"{x}.5" for x in range(30)]
         ({"values": [1, 2, 3], "groups": ["a", "b"]}, "/groups", "for each record"),
         ({"values": [1, 2], "groups": ["a", "b"], "reference": "c"}, "/reference", "'a', 'b'"),
         ({"values": [*MEASURED, "1O.5"], "groups": [0] + [1] * 30}, "/values/30", "`categorical`"),
-        ({"values": MEASURED, "groups": [0, 1] * 15}, "/values/0", "look like numbers"),
         ({"values": np.ones(1001), "groups": np.arange(1001)}, "/groups", "limit is 1,000"),
         (
             {"values": np.arange(100_002), "groups": np.arange(100_002) % 2, "categorical": True},

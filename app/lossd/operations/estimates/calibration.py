@@ -1,12 +1,14 @@
 """The request for the scaling that calibrates a classifier."""
 
-from typing import Any, ClassVar, Literal, NotRequired
+from dataclasses import replace
+from typing import Annotated, Any, ClassVar, Literal, NotRequired
 
 import numpy as np
 from pydantic import Field
 
 from lossd.errors import InvalidError
 from lossd.inputs.arrays import (
+    SCORES,
     Classes,
     Integer,
     Labels,
@@ -89,7 +91,7 @@ class Calibration(ModelEstimate):
     """As the binary cross-entropy takes them, or for rows of classes, the categorical."""
     logits: Logits | None = None
     """The model's raw scores, `[n]` or `[..., K]`. Send these or `probabilities`."""
-    probabilities: Probabilities | None = None
+    probabilities: Annotated[Probabilities, replace(SCORES, sums_to_one=True)] | None = None
     """Of the positive class, `[n]`, or of every class, `[..., K]`. Send these or `logits`."""
     positive_label: Name | None = None
     """For one score a record: the label that counts as 1."""

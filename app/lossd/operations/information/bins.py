@@ -20,7 +20,7 @@ MISSING = "(missing)"
 
 # With more distinct numerals than this, a column of text may well be measurements.
 _FEW_NUMERALS = 20
-_NUMERAL = re.compile(r"\s*[-+]?(\d+|(?P<fraction>\d*[.,]\d+)(e[-+]?\d+)?)\s*", re.IGNORECASE)
+_NUMERAL = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
 
 
 class Bins(NamedTuple):
@@ -34,6 +34,8 @@ def find_bins(column: Column | Flawed, is_reference: Array, most: int, categoric
     """`most` bounds the ranges of numbers. Categories are never pooled."""
     is_missing = missing_in(column)
     values = settled(column, None if is_missing is None else ~is_missing, "values")
+    if isinstance(values, Names) and not categorical:
+        values = _as_numbers(values)
     if categorical or isinstance(values, Names) or values.dtype.kind == "b":
         bins = _categories(values, is_missing)
         if not categorical:
@@ -78,19 +80,26 @@ def _categories(values: Column, is_missing: Array | None) -> Bins:
     return Bins(indices, [names[code] for code in order])
 
 
+def _as_numbers(column: Names) -> Column:
+    """Numbers that arrived as text, as they do beside "Infinity". Whole numerals stay names."""
+    codes, distinct = factorize(column)
+    names = names_in(distinct)
+    try:
+        numbers = np.array([float(name or "nan") for name in names])
+    except ValueError:
+        return column
+    is_whole = all(name.isdigit() for name in names if name)
+    return column if is_whole else numbers.take(codes).reshape(column.shape)
+
+
 def _check_not_measurements(bins: Bins, shape: tuple[int, ...]) -> None:
-    """Numbers that arrived as text would each be a category, and hide any drift."""
-    matches = [*map(_NUMERAL.fullmatch, bins.names)]
-    numerals = [match for match in matches if match]
-    if len(numerals) <= max(_FEW_NUMERALS, len(matches) / 2):
-        return
-    texts = [at for at, match in enumerate(matches) if not match]
-    fractions = [at for at, match in enumerate(matches) if match and match["fraction"]]
-    if suspects := texts or fractions:
-        position = int(np.isin(bins.indices, suspects).argmax())
+    """One mistyped number would make a category of every other, and so hide any drift."""
+    texts = [at for at, name in enumerate(bins.names) if not _NUMERAL.fullmatch(name)]
+    if texts and len(bins.names) - len(texts) > max(_FEW_NUMERALS, len(texts)):
+        position = int(np.isin(bins.indices, texts).argmax())
         raise InvalidError(
-            f"{quote(bins.names[bins.indices[position]])} is text, but most of the values look "
-            "like numbers; make them all numbers, or set `categorical` if they are names",
+            f"{quote(bins.names[bins.indices[position]])} is not a number, but most of the values "
+            "are; mend it, or set `categorical` if they are all names",
             "values",
             *index_of(position, shape),
         )

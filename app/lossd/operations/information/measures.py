@@ -1,6 +1,6 @@
 """Requests for surprise, entropy, cross-entropy and divergences."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, NotRequired, cast
 
 from pydantic import Field
@@ -10,13 +10,11 @@ from lossd.inputs.arrays import (
     Classes,
     Logits,
     NonNegative,
-    Number,
     NumberArray,
     Probabilities,
     ProbabilityRows,
 )
 from lossd.inputs.labels import check_class_count
-from lossd.inputs.origin import ColumnsUsed
 from lossd.inputs.records import (
     Shape,
     as_rows,
@@ -30,30 +28,13 @@ from lossd.kernel import information
 from lossd.kernel.blocks import Array, Floats
 from lossd.kernel.distribution import row_sums
 from lossd.kernel.information import Measure, Rows
-from lossd.kernel.reduction import Unit, to_unit, weigh, weighted_mean
-from lossd.operations.operation import Operation, described
+from lossd.kernel.reduction import to_unit, weigh
+from lossd.operations.information.base import InformationAnswer, InformationRequest
+from lossd.operations.operation import described
 
 _P = ("p", "p_logits", "p_counts")
 _Q = ("q", "q_logits", "q_counts")
 _P_FORM, _Q_FORM = Role(Kind.NUMBERS, form_of="p"), Role(Kind.NUMBERS, form_of="q")
-
-
-@described
-class InformationAnswer(ColumnsUsed):
-    mean: Number
-    """The weighted mean of `values`."""
-    total: Number
-    """The weighted sum of `values`."""
-    total_weight: Number
-    """To merge shards, add their `total`s and divide by the sum of this."""
-    count: int
-    """The number of rows, zero weights included."""
-    unit: Unit
-    """The unit of `mean`, `total` and `values`."""
-    max_row_sum_error: NotRequired[float]
-    """The furthest that a row of probabilities was from summing to 1, before it was divided."""
-    values: NotRequired[NumberArray]
-    """One unweighted value a row, in the leading shape; a list of one for one distribution."""
 
 
 @described
@@ -69,34 +50,7 @@ class _Checked(NamedTuple):
     sum_errors: list[float]
 
 
-class _Information(Operation):
-    weights: NonNegative | None = None
-    """One for each row, in the leading shape. 0 drops a row, so an attention mask fits."""
-    unit: Unit = "nats"
-    """The unit of every logarithm."""
-    include: tuple[Literal["values"], ...] = Field(("values",), strict=False, max_length=1)
-    """`[]` leaves `values` out."""
-
-    def _answer(
-        self, nats: Floats, shape: Shape, weights: Floats | None, sum_errors: Sequence[float] = ()
-    ) -> InformationAnswer:
-        values = to_unit(nats, self.unit)
-        mean, total, total_weight = weighted_mean(values, weights)
-        answer: InformationAnswer = {
-            "mean": mean,
-            "total": total,
-            "total_weight": total_weight,
-            "count": values.size,
-            "unit": self.unit,
-        }
-        if sum_errors:
-            answer["max_row_sum_error"] = max(sum_errors)
-        if "values" in self.include:
-            answer["values"] = values.reshape(shape)
-        return answer
-
-
-class Surprise(_Information):
+class Surprise(InformationRequest):
     """**−log p**: the information in an event of probability p."""
 
     path = "/v1/information/surprise"
@@ -115,8 +69,8 @@ class Surprise(_Information):
         return self._answer(information.surprise(self.probabilities.ravel()), shape, weights)
 
 
-class _OfDistributions(_Information):
-    p: Annotated[ProbabilityRows, _P_FORM] | None = None
+class _OfDistributions(InformationRequest):
+    p: Annotated[ProbabilityRows, replace(_P_FORM, sums_to_one=True)] | None = None
     """The true distribution, `[K]` or `[..., K]`. A row within 0.05 of summing to 1 is divided by
     its sum. Send one of `p`, `p_logits` and `p_counts`."""
     p_logits: Annotated[Logits, _P_FORM] | None = None
@@ -184,7 +138,7 @@ class Entropy(_OfDistributions):
 class _OfPairs(_OfDistributions):
     example: ClassVar[dict[str, Any]] = {"p": [0.9, 0.1], "q": [0.8, 0.2], "unit": "bits"}
 
-    q: Annotated[ProbabilityRows, _Q_FORM] | None = None
+    q: Annotated[ProbabilityRows, replace(_Q_FORM, sums_to_one=True)] | None = None
     """The model's distribution, in the shape of p. Send one of `q`, `q_logits` and `q_counts`."""
     q_logits: Annotated[Logits, _Q_FORM] | None = None
     """The model's distribution, as logits."""
