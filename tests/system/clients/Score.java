@@ -12,19 +12,20 @@ public class Score {
     var client = new ApiClient();
     client.updateBaseUri(arguments[0]);
     var losses = new LossesApi(client);
-    var labels = new int[] {1, 0, 1};
-    var logits = new double[] {0.1234567890123456, -2.5, 3};
+    List<Object> labels = List.of(1, 0, 1);
+    List<Object> logits = List.of(0.1234567890123456, -2.5, 3);
 
     var loss = losses.binaryCrossEntropy(LossesApi.APIBinaryCrossEntropyRequest.newBuilder()
         .binaryCrossEntropy(new BinaryCrossEntropy().labels(labels).logits(logits)).build());
     System.out.println(loss.getCost().getDouble());
 
-    var rows = new double[][] {{0.1234567890123456, 0}, {Double.NEGATIVE_INFINITY, 0}};
+    List<Object> rows =
+        List.of(List.of(0.1234567890123456, 0), new double[] {Double.NEGATIVE_INFINITY, 0});
     var nested = losses.categoricalCrossEntropy(
         LossesApi.APICategoricalCrossEntropyRequest.newBuilder()
             .categoricalCrossEntropy(new CategoricalCrossEntropy().labels(List.of(0, 0)).logits(rows))
             .build());
-    System.out.println(((List<?>) nested.getLosses()).get(0));
+    System.out.println(nested.getLosses().get(0));
     System.out.println(nested.getCost().getDouble());
 
     var estimate = new EstimatesApi(client).bernoulli(EstimatesApi.APIBernoulliRequest.newBuilder()

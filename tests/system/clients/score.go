@@ -21,17 +21,18 @@ func main() {
 	settings := lossd.NewConfiguration()
 	settings.Servers = lossd.ServerConfigurations{{URL: os.Args[1]}}
 	client, ctx := lossd.NewAPIClient(settings), context.Background()
-	labels, logits := []int{1, 0, 1}, []float64{0.1234567890123456, -2.5, 3}
+	labels, logits := []any{1, 0, 1}, []any{0.1234567890123456, -2.5, 3}
 
 	batch := lossd.BinaryCrossEntropy{Labels: labels, Logits: logits}
 	loss := must(client.LossesAPI.BinaryCrossEntropy(ctx).BinaryCrossEntropy(batch).Execute())
 	fmt.Println(*loss.Cost.Float64)
 
 	rows := lossd.CategoricalCrossEntropy{
-		Labels: []int{0, 0}, Logits: [][]any{{0.1234567890123456, 0}, {"-Infinity", 0}},
+		Labels: []any{0, 0},
+		Logits: []any{[]float64{0.1234567890123456, 0}, []any{"-Infinity", 0}},
 	}
 	nested := must(client.LossesAPI.CategoricalCrossEntropy(ctx).CategoricalCrossEntropy(rows).Execute())
-	fmt.Println(nested.Losses.([]any)[0])
+	fmt.Println(nested.Losses[0])
 	fmt.Println(*nested.Cost.String)
 
 	counts := lossd.Bernoulli{}

@@ -92,7 +92,7 @@ def _array_union(choices: list[Schema], components: Components) -> Schema:
 
     Shown one, generators write code that does not compile, or that wraps every number in an
     object. Under a condition that always holds, it means the same to a validator, but generators
-    pass over it and take the language's own arrays.
+    pass over it and offer a list of anything, which may hold numbers or more lists.
     """
     exact = {"anyOf": [portable(choice, components) for choice in choices]}
     hidden: Schema = {"if": {}, "then": exact}

@@ -66,6 +66,7 @@ def describe(site: FastAPI, operations: Sequence[type[Operation]]) -> None:
     schemas |= spec["components"]["schemas"]
     spec["components"] = {"schemas": {}, "securitySchemes": {"apiKey": _API_KEY}}
     components = Components(spec["components"])
+    # openapi-generator knows an array for one only if it is listed before its uses, as it is here.
     for name, schema in schemas.items():
         spec["components"]["schemas"][name] = portable(schema, components)
     spec["paths"] = {
