@@ -48,6 +48,7 @@ class Allowance:
 
     limits: Limits
     seconds: float
+    is_on_loop: bool
 
     def admit(self, request: Operation) -> None:
         if request.estimated_seconds() > self.seconds:
@@ -67,7 +68,7 @@ class Lane:
             numbers=min(limits.numbers, size.numbers),
             json_answer_numbers=min(limits.json_answer_numbers, size.json_answer_numbers),
         )
-        self.allowance = Allowance(tighter, size.seconds)
+        self.allowance = Allowance(tighter, size.seconds, is_on_loop=size is INSTANT)
 
 
 class ThreadLane(Lane):
@@ -110,8 +111,9 @@ class Admission:
         self._long = ThreadLane(LONG, settings, count_bytes, threads=1, queue_bytes=room)
 
     def lane_for(self, body_bytes: int) -> Lane:
-        lanes = (self.instant, self._quick, self._long)
-        return next(lane for lane in lanes if body_bytes <= lane.body_bytes)
+        if body_bytes <= INSTANT.body_bytes:
+            return self.instant
+        return self._quick if body_bytes <= QUICK.body_bytes else self._long
 
     async def compute(
         self, work: Callable[[Allowance], T], body_bytes: int, hangup: Hangup

@@ -17,7 +17,6 @@ from lossd.service.http.admission import Admission
 from lossd.service.http.auth import ApiKey
 from lossd.service.http.exchange import Exchange, Headers, Watchdog
 from lossd.service.http.metrics import CLIENT_GONE, Meter
-from lossd.service.http.negotiation import negotiate
 from lossd.service.http.pipeline import Pipeline
 from lossd.service.http.pool import ClientGoneError, Pool, busy
 from lossd.service.http.problems import refusal
@@ -79,17 +78,16 @@ class Gateway:
         headers = dict(scope["headers"])
         if self._key:
             self._key.check(headers.get(b"authorization", b""))
-        formats = negotiate(
+        formats = pipeline.negotiate(
             headers.get(b"content-type", b""),
             headers.get(b"content-encoding", b""),
             headers.get(b"accept", b""),
-            pipeline.takes_files,
         )
         length, query = headers.get(b"content-length"), scope["query_string"]
         body = await exchange.receive_body(length and int(length), self._limits)
         head = [(b"content-type", formats.answer.encode())]
         lane = self._admission.instant
-        if len(body) <= lane.body_bytes and pipeline.reads_at_once(body, formats):
+        if len(body) <= lane.body_bytes:
             try:
                 chunks, records = pipeline.answer(body, query, formats, lane.allowance)
                 return 200, head, chunks, records, lane.answers

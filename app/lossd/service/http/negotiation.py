@@ -1,11 +1,11 @@
 """Choose the formats of a body and its answer from the request's headers."""
 
 from contextlib import suppress
-from functools import lru_cache
 from typing import NamedTuple
 
 from lossd.errors import UnsupportedError, quote
-from lossd.formats.registry import ALIASES, BODY_ALIASES, JSON, READERS, WRITERS
+from lossd.formats.registry import ALIASES, BODY_ALIASES, BUNDLE, JSON, WRITERS, readers_for
+from lossd.operations.operation import Operation
 
 
 class Formats(NamedTuple):
@@ -15,13 +15,25 @@ class Formats(NamedTuple):
     answer: str
 
 
-@lru_cache(maxsize=128)
-def negotiate(content_type: bytes, encoding: bytes, accept: bytes, takes_files: bool) -> Formats:
+def body_types(operation: type[Operation]) -> list[str]:
+    """The media types that an operation reads. Each also reads the Python clients' own."""
+    readers = readers_for(operation.file_fields()) if operation.takes_files else [JSON]
+    return [name for name in readers if name != BUNDLE]
+
+
+def answer_types(operation: type[Operation]) -> list[str]:
+    """Likewise, those that it writes."""
+    return [name for name in (WRITERS if operation.takes_files else [JSON]) if name != BUNDLE]
+
+
+def negotiate(
+    operation: type[Operation], content_type: bytes, encoding: bytes, accept: bytes
+) -> Formats:
     name, parameters = _parse(content_type.decode("latin-1"))
     media_type = JSON if name.endswith("+json") else ALIASES.get(name, name)
     media_type = BODY_ALIASES.get(media_type, media_type)
-    readable = list(READERS) if takes_files else [JSON]
-    if media_type not in readable:
+    readable = body_types(operation)
+    if media_type not in (*readable, BUNDLE):
         raise UnsupportedError(
             f"The Content-Type {quote(media_type)} is not read here. Send the data itself as the "
             f"body (with curl, --data-binary), as {', '.join(readable)}."
@@ -29,7 +41,7 @@ def negotiate(content_type: bytes, encoding: bytes, accept: bytes, takes_files: 
     coding = encoding.decode("latin-1").strip().lower()
     if coding not in ("", "identity", "gzip", "x-gzip"):
         raise UnsupportedError(f"The Content-Encoding {quote(coding)} is not read here; gzip is.")
-    answer = _preferred(accept.decode("latin-1")) if takes_files else JSON
+    answer = _preferred(accept.decode("latin-1"), [*answer_types(operation), BUNDLE])
     return Formats(media_type, parameters.get("charset"), coding.endswith("gzip"), answer)
 
 
@@ -40,8 +52,8 @@ def _parse(header: str) -> tuple[str, dict[str, str]]:
     return name.strip(), {key.strip(): value.strip(' \t"') for key, _, value in pairs}
 
 
-def _preferred(accept: str) -> str:
-    """The writable type of the highest quality, as RFC 9110 ranks them. JSON, if none will do."""
+def _preferred(accept: str, offered: list[str]) -> str:
+    """The offered type of the highest quality, as RFC 9110 ranks them. JSON, if none will do."""
     qualities: dict[str, float] = {}
     for name, parameters in map(_parse, accept.split(",")):
         with suppress(ValueError):
@@ -55,4 +67,4 @@ def _preferred(accept: str) -> str:
                 return qualities[name], -vagueness, -places[name]
         return 0, 0, 0
 
-    return max((each for each in WRITERS if rank(each)[0] > 0), key=rank, default=JSON)
+    return max((each for each in offered if rank(each)[0] > 0), key=rank, default=JSON)

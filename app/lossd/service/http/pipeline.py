@@ -1,62 +1,82 @@
 """A request's one way through: bytes, format, operation, format, bytes."""
 
-import re
 from collections.abc import Sequence
+from functools import lru_cache, partial
 
-from lossd.errors import UnsupportedError
+from lossd.errors import TooLargeError, UnsupportedError
 from lossd.formats.document import Body, Chunk, Selection
 from lossd.formats.gzip import gunzip
 from lossd.formats.query import read_query
-from lossd.formats.registry import ARROW, CSV, JSON, JSON_LINES, NPZ, READERS, WRITERS
+from lossd.formats.registry import (
+    ARROW,
+    BUNDLE,
+    CSV,
+    JSON,
+    JSON_LINES,
+    NPZ,
+    READERS,
+    SAFETENSORS,
+    WRITERS,
+    opens_array,
+    readers_for,
+)
 from lossd.inputs.roles import Kind, field_of
 from lossd.operations.operation import Operation
 from lossd.operations.run import run
 from lossd.service.http.admission import Allowance
-from lossd.service.http.negotiation import Formats
+from lossd.service.http.negotiation import Formats, negotiate
+from lossd.service.unpacking.parent import is_packed, read_in_child
 
 _NO_SELECTION = Selection({})
-_OPENS_ARRAY = re.compile(rb"(?:\xef\xbb\xbf)?[ \t\r\n]*+\[").match
+_WHOLE_REQUESTS = frozenset({JSON, BUNDLE})
+# Text tables are not among them: many columns in few bytes are slow to read.
+_READ_AT_ONCE = frozenset({*_WHOLE_REQUESTS, ARROW, NPZ, SAFETENSORS})
 
 
 class Pipeline:
     def __init__(self, operation: type[Operation]) -> None:
+        operation.model_rebuild()  # It is built on first use, and no request should wait for that.
+        self._operation = operation
         # A Pydantic class is slow to give its attributes.
         self.path = operation.path
-        self.takes_files = operation.takes_files
         self._json_fields = operation.json_fields()
         self._file_fields = operation.file_fields()
-        self._reads_every_column = field_of(Kind.TABLE, self._file_fields) is not None
-        self._operation = operation
-        operation.model_rebuild()  # It is built on first use, and no request should wait for that.
-
-    def reads_at_once(self, body: Body, formats: Formats) -> bool:
-        """Whether a body takes no longer to read than its length suggests."""
-        if formats.is_gzip or self._reads_every_column:
-            return False
-        return not _OPENS_ARRAY(body) if formats.body == JSON else formats.body in (ARROW, NPZ)
+        self._readers = {**READERS, **readers_for(self._file_fields)}
+        self._takes_saved = field_of(Kind.SAVED, self._file_fields)
+        summarises = field_of(Kind.TABLE, self._file_fields)
+        self._read_at_once = frozenset() if summarises else _READ_AT_ONCE
+        self.negotiate = lru_cache(32)(partial(negotiate, operation))
 
     def answer(
         self, body: Body, query: bytes, formats: Formats, allowance: Allowance
     ) -> tuple[Sequence[Chunk], int]:
         """The answer's bytes, and the number of records scored."""
-        limits, media_type = allowance.limits, formats.body
-        if formats.is_gzip:
+        media_type, charset, is_gzip, answer_type = formats
+        limits = allowance.limits
+        if is_gzip:
             body = gunzip(body, limits)
-        if media_type == JSON and _OPENS_ARRAY(body):
-            media_type = JSON_LINES  # An array of records is a table.
-        fields = self._json_fields if media_type == JSON else self._file_fields
+        if media_type == JSON:
+            in_child = False
+            if opens_array(body):
+                media_type = JSON_LINES  # An array of records is a table.
+        else:
+            in_child = is_packed(media_type, body)
+        if allowance.is_on_loop and (in_child or media_type not in self._read_at_once):
+            raise TooLargeError("The body would take too long to read for its lane.")
+        fields = self._json_fields if media_type in _WHOLE_REQUESTS else self._file_fields
         if not fields:
             raise UnsupportedError(
                 f"The body here is a file; send its Content-Type, such as {CSV}."
             )
         selection = read_query(query, fields) if query else _NO_SELECTION
-        if formats.charset and media_type in (CSV, JSON_LINES):
-            selection = selection._replace(
-                options={"charset": formats.charset, **selection.options}
-            )
-        values, origin = READERS[media_type](body, selection, fields, limits)
-        admit = allowance.admit_for_json if formats.answer == JSON else allowance.admit
+        if charset and media_type in (CSV, JSON_LINES) and not self._takes_saved:
+            selection = selection._replace(options={"charset": charset, **selection.options})
+        if in_child:
+            values, origin = read_in_child(media_type, body, selection, fields, limits)
+        else:
+            values, origin = self._readers[media_type](body, selection, fields, limits)
+        admit = allowance.admit_for_json if answer_type == JSON else allowance.admit
         answer = run(self._operation, values, origin, admit)
         # The inputs make room for the answer's text.
         del body, values, origin
-        return WRITERS[formats.answer](answer), answer["count"]
+        return WRITERS[answer_type](answer), answer["count"]

@@ -8,9 +8,10 @@ from fastapi import FastAPI
 from pydantic import TypeAdapter
 from pydantic.alias_generators import to_camel, to_snake
 
-from lossd.formats.registry import JSON, NPZ, READERS, WRITERS
+from lossd.formats.registry import FORM, JSON, NPZ, SAFETENSORS
 from lossd.operations.operation import Operation
 from lossd.service.http import problems
+from lossd.service.http.negotiation import answer_types, body_types
 from lossd.service.http.parameters import query_parameters
 from lossd.service.http.schemas import Components, Schema, portable
 
@@ -49,7 +50,12 @@ _REFUSALS = {
 }
 _API_KEY = {"type": "http", "scheme": "bearer", "description": "LOSSD_API_KEY, if it is set."}
 _SCHEMAS = "#/components/schemas/"
-_FILE = {"schema": {"type": "string", "format": "binary"}}
+_FILE: dict[str, Any] = {"schema": {"type": "string", "format": "binary"}}
+_UPLOAD = {
+    "type": "object",
+    "required": ["file"],
+    "properties": {"file": _FILE["schema"] | {"description": "It is read as its name implies."}},
+}
 
 
 def problem_responses(*statuses: int) -> dict[int | str, dict[str, Any]]:
@@ -87,8 +93,7 @@ def _json_schemas(types: list[Any]) -> tuple[dict[Any, Schema], dict[str, Schema
 def _route(
     operation: type[Operation], request: Schema | None, answer: Schema, components: Components
 ) -> dict[str, Any]:
-    files = [name for name in WRITERS if name != JSON and operation.takes_files]
-    answers = {JSON: {"schema": answer}, **dict.fromkeys(files, _FILE)}
+    answers = dict.fromkeys(answer_types(operation), _FILE) | {JSON: {"schema": answer}}
     refusals = {
         str(status): components.share("responses", f"Refusal{status}", response)
         for status, response in problem_responses(*_REFUSALS).items()
@@ -99,20 +104,26 @@ def _route(
         "description": inspect.getdoc(operation),
         "operationId": to_camel(to_snake(operation.__name__)),
         "parameters": query_parameters(operation, components) if operation.takes_files else [],
-        "requestBody": {"required": True, "content": _bodies(operation, request)},
+        "requestBody": {"required": True, "content": _bodies(operation, request, components)},
         "responses": {"200": {"description": "The answer.", "content": answers}, **refusals},
         "security": SECURITY,
     }
 
 
-def _bodies(operation: type[Operation], request: Schema | None) -> dict[str, Any]:
+def _bodies(
+    operation: type[Operation], request: Schema | None, components: Components
+) -> dict[str, Any]:
     """The bodies by media type. Generated clients send the first."""
-    files = {name: _FILE for name in READERS if name != JSON and operation.takes_files}
+    bodies = dict.fromkeys(body_types(operation), _FILE)
+    if FORM in bodies:
+        bodies[FORM] = {"schema": components.share("schemas", "Upload", _UPLOAD)}
     if request:
-        return {JSON: {"schema": request, "example": operation.example}, **files}
+        return bodies | {JSON: {"schema": request, "example": operation.example}}
     # An operation that takes only tables gives its example by media type.
-    del files[NPZ]
-    examples = operation.example.items()
-    return files | {
-        name: {"schema": {"type": "string"}, "example": text} for name, text in examples
+    examples = {
+        name: {"schema": {"type": "string"}, "example": text}
+        for name, text in operation.example.items()
     }
+    return {
+        name: bodies[name] for name in bodies if name not in (JSON, NPZ, SAFETENSORS)
+    } | examples
