@@ -180,8 +180,14 @@ Positive = Annotated[
     Array, Role(Kind.NUMBERS), numbers_in(POSITIVE, _AboveZero | nested(_AboveZero))
 ]
 """One number or an array; one number arrives as an array of one."""
-Probabilities = Annotated[Array, SCORES, numbers_in(PROBABILITY, nested(_Unit))]
-ProbabilityRows = Annotated[Array, CLASS_SCORES, numbers_in(ROW_PROBABILITY, nested(_AtLeastZero))]
+Probabilities = Annotated[
+    Array, replace(SCORES, sums_to_one=True), numbers_in(PROBABILITY, nested(_Unit))
+]
+ProbabilityRows = Annotated[
+    Array,
+    replace(CLASS_SCORES, sums_to_one=True),
+    numbers_in(ROW_PROBABILITY, nested(_AtLeastZero)),
+]
 Logits = Annotated[Array, SCORES, numbers_in(Domain(-math.inf, math.inf, ""), nested(_Extended))]
 LogitRows = Annotated[Logits, CLASS_SCORES]
 Predictions = Annotated[Finite, SCORES]
@@ -231,6 +237,10 @@ def _check_name(value: object) -> str | float:
     raise InvalidError("should be a name, a finite number or a boolean")
 
 
+def _check_one_name(value: object) -> str | float:
+    return _check_name(value[0] if isinstance(value, list) and len(value) == 1 else value)
+
+
 def _check_classes(value: object) -> list[str | float]:
     if not isinstance(value, list):
         raise InvalidError("should be a list of class names")
@@ -250,7 +260,7 @@ def _whole(value: object) -> object:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-Name = Annotated[str | float, Role(Kind.CLASS), checked_by(_check_name, _Name)]
+Name = Annotated[str | float, Role(Kind.CLASS), checked_by(_check_one_name, _Name)]
 Classes = Annotated[
     list[str | float],
     Role(Kind.CLASSES),

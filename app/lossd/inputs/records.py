@@ -8,10 +8,13 @@ import numpy as np
 from lossd.errors import InvalidError
 from lossd.inputs.arrays import ROW_SUM_TOLERANCE, refuse_first
 from lossd.inputs.flaws import spread
-from lossd.kernel.blocks import Array, Floats, highest
+from lossd.kernel.blocks import Array, Floats, highest, lowest
 from lossd.kernel.distribution import row_sums
 
 Shape = tuple[int, ...]
+
+# Fewer rows of logits might all look like distributions by chance.
+_ENOUGH_ROWS = 20
 
 
 def _without_column_axis(shape: Shape) -> Shape:
@@ -53,11 +56,12 @@ def record_weights(
 
     With `allow_none` they may all be 0, as a shard's may.
     """
-    if weights is None:
-        flat = None if counted is None else counted.astype(np.float64).ravel()
-    else:
+    flat = None
+    if weights is not None:
         flat = np.asarray(per_record(weights, "weights", records), np.float64)
-        flat = flat if counted is None else flat * counted.ravel()
+    if counted is not None:
+        flags = np.repeat(counted, math.prod(records) // counted.size)
+        flat = flags.astype(np.float64) if flat is None else flat * flags
     if flat is None or allow_none or flat.any():
         return flat
     if counted is not None and not counted.any():
@@ -72,8 +76,8 @@ def counted_records(**factors: Array | None) -> Array | None:
     has a value for every record or for every item of the first axis, as the flags then have.
     """
     sent = {name: factor for name, factor in factors.items() if factor is not None}
-    if not sent:
-        return None
+    if len(sent) < 2:
+        return next((factor != 0 for factor in sent.values()), None)
     shape = max(sent.values(), key=np.size).shape
     flags = [per_record(factor != 0, name, shape) for name, factor in sent.items()]
     return reduce(np.logical_and, flags).reshape(shape)
@@ -109,10 +113,27 @@ def row_sum_error(probabilities: Array, counted: Array | None, *path: str) -> fl
     return worst
 
 
+def _are_distributions(rows: Array, counted: Array) -> bool:
+    """Whether every counted row is one, and enough of them are not one-hot, as logits may be."""
+    # Real logits fail at their first row, so the rest are seldom read.
+    first = rows[counted.argmax()]
+    if not (lowest(first) >= 0 and highest(first) <= 1):
+        return False
+    with np.errstate(all="ignore"):
+        fits = (rows.min(axis=1) >= 0) & (np.abs(row_sums(rows) - 1) <= ROW_SUM_TOLERANCE)
+    if not fits[counted].all():
+        return False
+    return bool(np.count_nonzero(counted & (np.count_nonzero(rows, axis=1) > 1)) >= _ENOUGH_ROWS)
+
+
 def check_logit_rows(logits: Array, counted: Array | None, *path: str) -> None:
-    """Refuse a counted row whose softmax is undefined."""
+    """Refuse a counted row whose softmax is undefined, and rows that are a softmax already."""
     rows = as_rows(logits)
     flags = np.ones(len(rows), np.bool_) if counted is None else spread(counted, logits[..., :1])
+    if len(rows) >= _ENOUGH_ROWS and _are_distributions(rows, flags):
+        field = path[-1].removesuffix("_logits").replace("logits", "probabilities")
+        detail = f"has rows that each sum to 1, so a softmax was already applied; send `{field}`"
+        raise InvalidError(detail, *path)
     # Only a row that starts with a masked class can be masked throughout.
     if (suspects := flags & (rows[:, 0] == -np.inf)).any():
         suspects &= (rows == -np.inf).all(axis=1)

@@ -39,10 +39,10 @@ def weigh(values: Floats, weights: Array, out: Floats | None = None) -> Floats:
 
 @np.errstate(all="ignore")
 def weighted_mean(
-    values: Floats, weights: Floats | None = None, masses: Floats | None = None
+    values: Floats, weights: Floats | None = None, label_weights: Floats | None = None
 ) -> Mean:
-    """Σ w·value / Σ w·mass. The mean of finite values is finite, even where a sum is not."""
-    total, total_weight = _sums(values, weights, masses)
+    """Σ w·value / Σ w·label weight. Finite values have a finite mean, even if a sum overflows."""
+    total, total_weight = _sums(values, weights, label_weights)
     if math.isfinite(total) and _SMALL_TOTAL_WEIGHT < total_weight < math.inf:
         return Mean(total / total_weight, total, total_weight)
     if weights is None:
@@ -50,7 +50,7 @@ def weighted_mean(
     if np.isposinf(values[weights > 0]).any():
         return Mean(math.inf, math.inf, total_weight)
     shares, exponent = as_shares(weights)
-    scaled_total, scaled_weight = _sums(values, shares, masses)
+    scaled_total, scaled_weight = _sums(values, shares, label_weights)
     mean = float(np.divide(scaled_total, scaled_weight)) if scaled_total else 0.0
     return Mean(mean, float(np.ldexp(scaled_total, exponent)), total_weight)
 
@@ -61,10 +61,14 @@ def as_shares(weights: Floats) -> tuple[Floats, int]:
     return np.ldexp(weights, -exponent), exponent
 
 
-def _sums(values: Floats, weights: Floats | None, masses: Floats | None) -> tuple[float, float]:
+def _sums(
+    values: Floats, weights: Floats | None, label_weights: Floats | None
+) -> tuple[float, float]:
     if weights is None:
-        return float(np.add.reduce(values)), float(values.size if masses is None else masses.sum())
-    counted = weights if masses is None else weights * masses
+        return float(np.add.reduce(values)), float(
+            values.size if label_weights is None else label_weights.sum()
+        )
+    counted = weights if label_weights is None else weights * label_weights
     return float(weigh(values, weights).sum()), float(counted.sum())
 
 

@@ -1,10 +1,11 @@
-"""From a request's values to the request, forgiving flaws in the records that do not count."""
+"""From a request's values to the request, forgiving what cannot change the answer."""
 
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
+import numpy as np
 from pydantic import ValidationError
-from pydantic_core import InitErrorDetails
+from pydantic_core import ErrorDetails, InitErrorDetails
 
 from lossd.errors import Path
 from lossd.inputs.flaws import Flawed, FlawError
@@ -12,6 +13,10 @@ from lossd.inputs.roles import Kind
 from lossd.operations.operation import Operation
 
 Request = TypeVar("Request", bound=Operation)
+
+_SINGLE = (str, int, float)
+_WANTS_ONE = {"bool_type", "float_type", "int_type", "string_type", "literal_error"}
+_WANTS_LIST = {"list_type", "tuple_type"}
 
 
 def validated(operation: type[Request], values: Mapping[str, Any]) -> Request:
@@ -21,7 +26,10 @@ def validated(operation: type[Request], values: Mapping[str, Any]) -> Request:
     try:
         request: Request = validate(values)
     except ValidationError as error:
-        if not (flawed := _flawed_columns(operation, error)):
+        faults = error.errors(include_url=False)
+        if (unbracketed := _with_brackets_mended(values, faults)) is not values:
+            return validated(operation, unbracketed)
+        if not (flawed := _flawed_columns(operation, faults)):
             raise
     else:
         return request
@@ -38,12 +46,29 @@ def validated(operation: type[Request], values: Mapping[str, Any]) -> Request:
     return request
 
 
-def _flawed_columns(operation: type[Operation], error: ValidationError) -> dict[Path, Flawed]:
+def _with_brackets_mended(
+    values: Mapping[str, Any], faults: list[ErrorDetails]
+) -> Mapping[str, Any]:
+    """R has no single values, so its JSON has `[7]` for 7, or else `"losses"` for a list of one."""
+    for fault in faults:
+        path, sent = fault["loc"], fault["input"]
+        if not all(isinstance(step, str) for step in path):
+            continue
+        items = sent.tolist() if isinstance(sent, np.ndarray) and sent.size == 1 else sent
+        is_single = isinstance(items, list) and len(items) == 1 and isinstance(items[0], _SINGLE)
+        if fault["type"] in _WANTS_ONE and is_single:
+            values = _replaced(values, path, items[0])
+        elif fault["type"] in _WANTS_LIST and isinstance(sent, str):
+            values = _replaced(values, path, [sent])
+    return values
+
+
+def _flawed_columns(operation: type[Operation], faults: list[ErrorDetails]) -> dict[Path, Flawed]:
     """The flawed fields that hold records, as a list of options does not."""
     fields = operation.json_fields()
     return {
         fault["loc"]: cause.column
-        for fault in error.errors(include_url=False, include_input=False)
+        for fault in faults
         if isinstance(cause := fault.get("ctx", {}).get("error"), FlawError)
         and fields[str(fault["loc"][0])].kind is not Kind.NUMBER_LIST
         and (len(fault["loc"]) == 1 or fault["loc"][0] == "models")

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from lossd.errors import InvalidError, quote
 from lossd.formats.source import AS_NAMES, Budget, Reading
+from lossd.formats.tables import vectors
 from lossd.formats.tables.buffers import BLOCK_CELLS, DTYPES, Cells, chunks_of, from_numpy, to_numpy
 from lossd.formats.tables.text import Notation, Shape, read_text
 from lossd.inputs.flaws import EMPTY, Flawed, ReadColumn, in_rows, index_of, with_missing
@@ -32,12 +33,17 @@ _TEXTS = (
     pa.binary_view(),
 )
 _WIDEST_SCALAR_BYTES = 32
+_SAMPLE = 1024
 
 
 def to_column(cells: Cells, reading: Reading, notation: Notation, budget: Budget) -> ReadColumn:
     if cells.type.id in DTYPES and not cells.null_count:
         budget.limits.check_numbers(len(cells))
         return to_numpy(cells)
+    if reading not in AS_NAMES:
+        if _holds_text_vectors(cells):
+            cells, notation = vectors.from_text(plain(cells, budget)), Notation(is_all_text=True)
+        cells = vectors.from_objects(cells, budget)
     if isinstance(cells.type, _LISTS) and not is_list(cells.type.value_type):
         budget.limits.check_numbers(len(cells))
         lengths = to_numpy(pc.list_value_length(cells).fill_null(0))
@@ -47,6 +53,12 @@ def to_column(cells: Cells, reading: Reading, notation: Notation, budget: Budget
             flat = _read_values(items, (len(items),), reading, notation, budget)
             return in_rows(flat, lengths.astype(np.intp), to_numpy(cells.is_null()))
     return _read_values(*_flattened(cells, budget), reading, notation, budget)
+
+
+def _holds_text_vectors(cells: Cells) -> bool:
+    if isinstance(cells.type, pa.DictionaryType):
+        return any(_holds_text_vectors(chunk.dictionary) for chunk in chunks_of(cells)[:1])
+    return cells.type in _TEXTS and vectors.is_text_vector(_as_text(cells.slice(0, _SAMPLE)))
 
 
 def _read_values(

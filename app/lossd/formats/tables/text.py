@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from lossd.errors import InvalidError, quote
 from lossd.formats.source import AS_NAMES, Reading
 from lossd.formats.tables.buffers import BLOCK_CELLS, Cells, chunks_of, from_numpy, to_numpy
-from lossd.inputs.flaws import EMPTY, Flawed, side_by_side, with_missing
+from lossd.inputs.flaws import EMPTY, Flawed, with_missing
 from lossd.inputs.names import Column, Names, blanks, name_at, taken
 from lossd.kernel.blocks import Array
 
@@ -150,10 +150,6 @@ def _parsed_where_possible(texts: Cells, notation: Notation) -> tuple[Array, Arr
 def _cause(text: str) -> str:
     causes = (cause for pattern, cause in _CAUSES.items() if re.match(pattern, text[:64]))
     return f"{quote(text)} {next(causes, 'is not a number')}" if text else EMPTY
-
-
-def interleaved(columns: list[Names]) -> Column:
-    return cast(Column, side_by_side(columns))
 
 
 def read_numpy_text(array: Array, reading: Reading) -> Column | Flawed:

@@ -4,10 +4,11 @@ from functools import partial
 
 import numpy as np
 
-from lossd.kernel.blocks import Array, Floats
+from lossd.kernel.blocks import Array, Floats, highest, lowest
 from lossd.kernel.distribution import nonnegative_product
 from lossd.kernel.losses.regression import squared_error
-from lossd.kernel.losses.terms import Loss, Terms, Wanted
+from lossd.kernel.losses.terms import Loss, Terms, Wanted, floor_for
+from lossd.kernel.reduction import weigh
 
 # NumPy converts a Python float at every call, which a request of a few records feels.
 _ZERO, _ONE, _MINUS_ONE = np.array(0.0), np.array(1.0), np.array(-1.0)
@@ -28,17 +29,30 @@ def _log_of_sum(rounded: Floats, addend: Floats) -> Floats:
     return logs
 
 
-def _sigmoids(logits: Floats, odds: Floats) -> tuple[Floats, Floats]:
+def sigmoids(logits: Floats) -> tuple[Floats, Floats]:
     """σ(z) and σ(−z), each to full precision: 1 − σ(z) would lose a confident record's tail."""
-    signs, totals = np.copysign(_ONE, logits), odds + _ONE
+    signs, odds = np.copysign(_ONE, logits), _odds_against(logits)
+    totals = odds + _ONE
     return np.maximum(odds, signs) / totals, np.maximum(odds, -signs) / totals
 
 
-def binary_masses(labels: Array, class_weights: Floats) -> Floats:
+def label_weights(labels: Array, class_weights: Floats) -> Floats:
     """c₀·(1 − y) + c₁·y for each record."""
     positive = np.asarray(labels, np.float64)
-    masses: Floats = class_weights[0] * (1.0 - positive) + class_weights[1] * positive
-    return masses
+    weights: Floats = class_weights[0] * (1.0 - positive) + class_weights[1] * positive
+    return weights
+
+
+def times_label_weights(loss: Loss, class_weights: Floats) -> Loss:
+    def weighted(labels: Floats, scores: Floats, wanted: Wanted) -> Terms:
+        terms, weights = loss(labels, scores, wanted), label_weights(labels, class_weights)
+        for values in terms.scaling():
+            weigh(values, weights, out=values)
+        if terms.clipped is None:
+            return terms
+        return terms._replace(clipped=terms.clipped & (weights > 0))
+
+    return weighted
 
 
 def _targets(
@@ -53,10 +67,17 @@ def _targets(
     return yes, no
 
 
-def cross_entropy(from_logits: bool, epsilon: float) -> Loss:
+def cross_entropy(
+    from_logits: bool, epsilon: float, smoothing: float = 0.0, class_weights: Floats | None = None
+) -> Loss:
     if from_logits:
-        return cross_entropy_from_logits
-    return partial(cross_entropy_from_probabilities, epsilon=epsilon)
+        return partial(cross_entropy_from_logits, smoothing=smoothing, class_weights=class_weights)
+    return partial(
+        cross_entropy_from_probabilities,
+        epsilon=epsilon,
+        smoothing=smoothing,
+        class_weights=class_weights,
+    )
 
 
 def cross_entropy_from_logits(
@@ -74,20 +95,20 @@ def cross_entropy_from_logits(
     signs, odds = np.copysign(_ONE, logits), _odds_against(logits)
     totals = odds + _ONE
     losses = _log_of_sum(totals, odds)
-    mass = None
+    weight = None
     if smoothing or class_weights is not None:
         yes, no = _targets(labels, smoothing, class_weights)
-        gaps, mass = np.where(signs > 0, no, -yes), yes + no
-        losses *= mass
+        gaps, weight = np.where(signs > 0, no, -yes), yes + no
+        losses *= weight
     else:
         gaps = np.maximum(signs, _ZERO)
         gaps -= labels
     misses = gaps * logits
     losses += np.fmax(misses, _ZERO, misses)  # fmax, because 0·∞ is 0
-    probabilities = _sigmoids(logits, odds)[0] if "probabilities" in wanted else None
+    probabilities = sigmoids(logits)[0] if "probabilities" in wanted else None
     gradients = hessians = None
     if "gradients" in wanted or "hessians" in wanted:
-        other = np.divide(odds if mass is None else mass * odds, totals, odds)
+        other = np.divide(odds if weight is None else weight * odds, totals, odds)
         if "gradients" in wanted:
             signs *= other
             gradients = np.subtract(gaps, signs, gaps)
@@ -103,6 +124,31 @@ def _surprises(probabilities: Floats, epsilon: float) -> tuple[Floats, Floats]:
     return np.minimum(0.0 - np.log(probabilities), ceiling), np.minimum(no_surprises, ceiling)
 
 
+def _of_hard_labels(
+    labels: Floats, probabilities: Floats, wanted: Wanted, epsilon: float
+) -> Terms | None:
+    """The usual block needs one logarithm a record. None if a label is soft or the floor is met."""
+    no = _ONE - labels
+    if highest(labels * no):
+        return None
+    signs = labels - no
+    signed = signs * probabilities
+    given = no + signed
+    if lowest(given) <= epsilon:
+        return None
+    # What 1 − p lost to rounding is given back, as in `_log_of_sum`.
+    losses = np.subtract(given, no, no)
+    losses -= signed
+    losses -= np.log(given, signed)
+    return Terms(
+        losses,
+        -signs / given if "gradients" in wanted else None,
+        _ONE / given / given if "hessians" in wanted else None,
+        probabilities if "probabilities" in wanted else None,
+        np.zeros(len(labels), np.bool_),
+    )
+
+
 def cross_entropy_from_probabilities(
     labels: Floats,
     probabilities: Floats,
@@ -112,6 +158,10 @@ def cross_entropy_from_probabilities(
     class_weights: Floats | None = None,
 ) -> Terms:
     """−y·log p − (1 − y)·log(1 − p)."""
+    epsilon = floor_for(wanted, epsilon)
+    is_plain = not smoothing and class_weights is None
+    if is_plain and (terms := _of_hard_labels(labels, probabilities, wanted, epsilon)):
+        return terms
     yes, no = _targets(labels, smoothing, class_weights)
     yes_surprise, no_surprise = _surprises(probabilities, epsilon)
     losses = nonnegative_product(yes, yes_surprise) + nonnegative_product(no, no_surprise)
@@ -131,7 +181,7 @@ def cross_entropy_from_probabilities(
 
 def brier_from_logits(labels: Floats, logits: Floats, wanted: Wanted) -> Terms:
     """(σ(z) − y)². Brier (1950)."""
-    p, q = _sigmoids(logits, _odds_against(logits))
+    p, q = sigmoids(logits)
     residual = (1.0 - labels) * p - labels * q
     slope = p * q
     return Terms(
@@ -146,47 +196,3 @@ def brier_from_probabilities(labels: Floats, probabilities: Floats, wanted: Want
     """(p − y)²."""
     echoed = probabilities if "probabilities" in wanted else None
     return squared_error(labels, probabilities, wanted)._replace(probabilities=echoed)
-
-
-def focal_from_logits(labels: Floats, logits: Floats, wanted: Wanted, gamma: float) -> Terms:
-    """−(1 − pₜ)^γ·log pₜ, where pₜ is the probability of the label. Lin et al. (2017)."""
-    sign = 2.0 * labels - 1.0
-    margins = sign * logits
-    odds = _odds_against(margins)
-    right, wrong = _sigmoids(margins, odds)
-    surprise = np.log1p(odds) - np.minimum(margins, 0.0)
-    focus = wrong**gamma
-    pull = gamma * nonnegative_product(right, surprise)
-    gradients = hessians = None
-    if "gradients" in wanted:
-        gradients = -sign * focus * (pull + wrong)
-    if "hessians" in wanted:
-        hessians = focus * (pull * (gamma * right - wrong) + (2 * gamma + 1) * right * wrong)
-    probabilities = np.where(labels == 1, right, wrong) if "probabilities" in wanted else None
-    return Terms(focus * surprise, gradients, hessians, probabilities)
-
-
-def focal_from_probabilities(
-    labels: Floats, probabilities: Floats, wanted: Wanted, gamma: float, epsilon: float
-) -> Terms:
-    """−(1 − pₜ)^γ·log pₜ, with pₜ raised to epsilon."""
-    is_yes = labels == 1
-    p, q = np.abs(probabilities), 1.0 - probabilities
-    right = np.where(is_yes, p, q)
-    clipped = right < epsilon
-    right = np.maximum(right, epsilon)
-    wrong = np.minimum(np.where(is_yes, q, p), 1.0 - epsilon)
-    surprise = np.where(is_yes, *_surprises(p, epsilon))
-    focus = wrong**gamma
-    gradients = hessians = None
-    if "gradients" in wanted or "hessians" in wanted:
-        # −log(pₜ)/(1 − pₜ) tends to 1 at a perfect prediction. At a hopeless one 1/pₜ outgrows it.
-        ratio = np.where((wrong == 0) | (right == 0), 1.0, surprise / wrong)
-        if "gradients" in wanted:
-            gradients = (1.0 - 2.0 * labels) * focus * (gamma * ratio + 1.0 / right)
-        if "hessians" in wanted:
-            hessians = focus / right / right
-            if gamma:
-                hessians += gamma * wrong ** (gamma - 1) * ((gamma - 1) * ratio + 2.0 / right)
-    echoed = probabilities if "probabilities" in wanted else None
-    return Terms(focus * surprise, gradients, hessians, echoed, clipped)

@@ -6,15 +6,15 @@ import numpy as np
 
 from lossd.kernel.blocks import Array, Floats, blockwise
 from lossd.kernel.distribution import Distribution, divided, nonnegative_product
-from lossd.kernel.losses.terms import Loss, Terms, Wanted
+from lossd.kernel.losses.terms import Loss, Terms, Wanted, floor_for
 
 
-def categorical_masses(labels: Array, class_weights: Floats) -> Floats:
+def label_weights(labels: Array, class_weights: Floats) -> Floats:
     """Σ cₖ·yₖ for each record."""
     if labels.ndim == 1:
         return class_weights[labels.astype(np.intp)]
-    masses: Floats = blockwise(lambda rows: [divided(rows) @ class_weights], labels)[0]
-    return masses
+    weights: Floats = blockwise(lambda rows: [divided(rows) @ class_weights], labels)[0]
+    return weights
 
 
 class _Targets:
@@ -51,10 +51,32 @@ class _Targets:
         return dense
 
 
-def cross_entropy(from_logits: bool, epsilon: float) -> Loss:
+def cross_entropy(
+    from_logits: bool, epsilon: float, smoothing: float = 0.0, class_weights: Floats | None = None
+) -> Loss:
     if from_logits:
-        return cross_entropy_from_logits
-    return partial(cross_entropy_from_probabilities, epsilon=epsilon)
+        return partial(cross_entropy_from_logits, smoothing=smoothing, class_weights=class_weights)
+    return partial(
+        cross_entropy_from_probabilities,
+        epsilon=epsilon,
+        smoothing=smoothing,
+        class_weights=class_weights,
+    )
+
+
+def at_temperature(loss: Loss, temperature: float) -> Loss:
+    """The loss of logits over T, with derivatives with respect to the logits themselves."""
+
+    def tempered(labels: Floats, logits: Floats, wanted: Wanted) -> Terms:
+        # The top goes first, so that dividing neither rounds the gaps away nor overflows.
+        gaps = np.fmin(logits - logits.max(axis=1, keepdims=True), 0.0)
+        terms = loss(labels, gaps / temperature, wanted)
+        for derivatives in (terms.gradients, terms.hessians, terms.hessians):
+            if derivatives is not None:
+                derivatives /= temperature
+        return terms
+
+    return tempered
 
 
 def cross_entropy_from_logits(
@@ -72,14 +94,14 @@ def cross_entropy_from_logits(
     if not ("gradients" in wanted or "hessians" in wanted or "probabilities" in wanted):
         return Terms(losses)
     p = model.probabilities()
-    mass = y.sum(axis=1, keepdims=True)
+    weight = y.sum(axis=1, keepdims=True)
     gradients = hessians = None
     if "gradients" in wanted:
-        # mass·p − y, arranged so that a confident right answer does not cancel.
-        at_targets = (mass - y) * model.pick(p, classes) - y * model.complements(classes)
-        gradients = at_targets if classes is None else targets.spread(at_targets, mass * p)
+        # weight·p − y, arranged so that a confident right answer does not cancel.
+        at_targets = (weight - y) * model.pick(p, classes) - y * model.complements(classes)
+        gradients = at_targets if classes is None else targets.spread(at_targets, weight * p)
     if "hessians" in wanted:
-        hessians = mass * p * model.complements()
+        hessians = weight * p * model.complements()
     return Terms(losses, gradients, hessians, p if "probabilities" in wanted else None)
 
 
@@ -92,6 +114,7 @@ def cross_entropy_from_probabilities(
     class_weights: Floats | None = None,
 ) -> Terms:
     """−Σ yₖ·log pₖ, with each row divided by its sum and then raised to epsilon."""
+    epsilon = floor_for(wanted, epsilon)
     targets = _Targets(labels, probabilities, smoothing, class_weights)
     y, classes = targets.values, targets.classes
     model = Distribution.from_masses(probabilities)

@@ -15,6 +15,8 @@ from lossd.kernel.losses.terms import Terms, Wanted
 # From this count on, six terms of Stirling's series reach float64 precision.
 _STIRLING_FROM = 12.0
 _STIRLING = [1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188, -691 / 360360]
+# Past this count, the rounding of exp(log λ) shows in the loss, so extended precision is used.
+_LARGE_COUNT = 1e5
 
 
 def _loss_at_best_rate(counts: Floats, log_counts: Floats) -> Floats:
@@ -26,10 +28,12 @@ def _loss_at_best_rate(counts: Floats, log_counts: Floats) -> Floats:
     return np.where(counts < _STIRLING_FROM, direct, series)
 
 
-def _losses(counts: Floats, rates: Floats, log_rates: Floats) -> Floats:
+def _losses(counts: Floats, rates: Floats, log_rates: Floats, from_logs: bool = False) -> Floats:
     log_counts = np.log(counts + (counts == 0))
     excess = (rates - counts) / counts
     log_ratio = np.where(np.abs(excess) < 0.5, np.log1p(excess), log_rates - log_counts)
+    if from_logs and (large := np.flatnonzero(counts > _LARGE_COUNT)).size:
+        log_ratio[large] = log_rates[large] - np.log(counts[large], dtype=np.longdouble)
     losses = divergence_terms(counts, rates, log_ratio) + _loss_at_best_rate(counts, log_counts)
     return np.where(np.isinf(rates), np.inf, losses)
 
@@ -47,7 +51,7 @@ def poisson_nll_from_rates(labels: Floats, rates: Floats, wanted: Wanted) -> Ter
 def poisson_nll_from_log_rates(labels: Floats, log_rates: Floats, wanted: Wanted) -> Terms:
     rates = np.exp(log_rates)
     return Terms(
-        _losses(labels, rates, log_rates),
+        _losses(labels, rates, log_rates, from_logs=True),
         rates - labels if "gradients" in wanted else None,
         rates if "hessians" in wanted else None,
     )

@@ -1,4 +1,4 @@
-"""Losses of a real-valued prediction. At a kink the gradient is 0."""
+"""The losses of a real-valued prediction that the estimates minimise too."""
 
 import math
 
@@ -20,39 +20,7 @@ def squared_error(labels: Floats, predictions: Floats, wanted: Wanted) -> Terms:
     )
 
 
-def absolute_error(labels: Floats, predictions: Floats, wanted: Wanted) -> Terms:
-    """|ŷ − y|."""
-    residual = predictions - labels
-    return Terms(
-        np.abs(residual),
-        np.sign(residual) if "gradients" in wanted else None,
-        np.zeros_like(residual) if "hessians" in wanted else None,
-    )
-
-
-def huber(labels: Floats, predictions: Floats, wanted: Wanted, delta: float) -> Terms:
-    """½r² up to δ, then δ·(|r| − ½δ). Huber (1964)."""
-    residual = predictions - labels
-    slope = np.clip(residual, -delta, delta)
-    return Terms(
-        slope * (residual - 0.5 * slope),
-        slope if "gradients" in wanted else None,
-        (slope == residual).astype(np.float64) if "hessians" in wanted else None,
-    )
-
-
-def pinball(labels: Floats, predictions: Floats, wanted: Wanted, quantile: float) -> Terms:
-    """max(q·(y − ŷ), (q − 1)·(y − ŷ)). Koenker and Bassett (1978)."""
-    residual = predictions - labels
-    slope = (residual > 0) * (1.0 - quantile) - (residual < 0) * quantile
-    return Terms(
-        np.fmax(np.abs(slope * residual), 0.0),
-        slope if "gradients" in wanted else None,
-        np.zeros_like(residual) if "hessians" in wanted else None,
-    )
-
-
-def gaussian_nll(labels: Floats, predictions: Floats, std: Floats, wanted: Wanted) -> Terms:
+def gaussian_nll(labels: Floats | float, predictions: Floats, std: Floats, wanted: Wanted) -> Terms:
     """½·((ŷ − y)/σ)² + log σ + ½·log 2π."""
     standardised = (predictions - labels) / std
     return Terms(

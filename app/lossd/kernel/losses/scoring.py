@@ -1,7 +1,6 @@
 """From a loss function to weighted per-record values and their mean."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +13,8 @@ from lossd.kernel.reduction import Mean, Unit, to_unit, weigh, weighted_mean
 class Weighting(NamedTuple):
     weights: Floats | None = None
     """The caller's weights, and 0 for each record that is ignored."""
-    masses: Floats | None = None
-    """Σ cₖ·yₖ under class weights: what a record adds to the total weight, before `weights`."""
-    masses_scale_losses: bool = False
-    """False where the loss function applies the class weights itself."""
+    label_weights: Floats | None = None
+    """Σ cₖ·yₖ under class weights. The loss applies them itself; here they weigh the total."""
 
 
 class Scored(NamedTuple):
@@ -28,33 +25,19 @@ class Scored(NamedTuple):
 
 
 def score(
-    loss: Loss,
-    arrays: Sequence[Array],
-    wanted: Wanted,
-    weighting: Weighting,
-    unit: Unit = "nats",
+    loss: Loss, arrays: Sequence[Array], wanted: Wanted, weighting: Weighting, unit: Unit = "nats"
 ) -> Scored:
-    """Score records, given as arrays with one row a record. Only asked-for terms are weighted."""
-    weights, masses, masses_scale_losses = weighting
-    factors = masses if masses_scale_losses else None
-    terms = _unweighted(loss, arrays, wanted, factors, unit)
-    mean = weighted_mean(terms.losses, weights, masses)
+    """Score labels and scores, each with one row a record. Only asked-for terms are weighted."""
+    terms = unweighted(loss, arrays, wanted, unit)
+    mean, weights = weighted_mean(terms.losses, *weighting), weighting.weights
 
     clipped, unclipped_cost = 0, None
-    if terms.clipped is not None and terms.clipped.any():
-        rows = np.flatnonzero(terms.clipped)
-        for multipliers in (weights, factors):
-            rows = rows if multipliers is None else rows[multipliers[rows] > 0]
+    if terms.clipped is not None and np.count_nonzero(terms.clipped):
+        rows = np.flatnonzero(terms.clipped if weights is None else terms.clipped & (weights > 0))
         if clipped := rows.size:
             exact = terms.losses.copy()
-            exact[rows] = _unweighted(
-                partial(loss, epsilon=0.0),
-                [array[rows] for array in arrays],
-                (),
-                None if factors is None else factors[rows],
-                unit,
-            ).losses
-            unclipped_cost = weighted_mean(exact, weights, masses).mean
+            exact[rows] = unweighted(loss, [x[rows] for x in arrays], ["unclipped"], unit).losses
+            unclipped_cost = weighted_mean(exact, *weighting).mean
 
     if weights is not None:
         for values in terms.scaling():
@@ -63,14 +46,9 @@ def score(
     return Scored(terms, mean, clipped, unclipped_cost)
 
 
-def _unweighted(
-    loss: Loss, arrays: Sequence[Array], wanted: Wanted, factors: Floats | None, unit: Unit
-) -> Terms:
-    terms = Terms._make(blockwise(partial(loss, wanted=wanted), *arrays))
+def unweighted(loss: Loss, arrays: Sequence[Array], wanted: Wanted, unit: Unit = "nats") -> Terms:
+    terms = Terms._make(blockwise(lambda labels, scores: loss(labels, scores, wanted), *arrays))
     if unit != "nats":
         for values in terms.scaling():
             to_unit(values, unit)
-    if factors is not None:
-        for values in terms.scaling():
-            weigh(values, factors, out=values)
     return terms

@@ -1,16 +1,17 @@
 """What a loss function is asked for, and what it gives."""
 
-from collections.abc import Callable, Collection
-from typing import Literal, NamedTuple
+from collections.abc import Collection
+from typing import Literal, NamedTuple, Protocol
 
 from lossd.kernel.blocks import Array, Floats
 
 Output = Literal["losses", "gradients", "hessians", "probabilities"]
-Wanted = Collection[Output]
+Wanted = Collection[Output | Literal["unclipped"]]
+"""With "unclipped", a loss that has a floor on probabilities is computed without it."""
 
 
 class Terms(NamedTuple):
-    """A loss's results for a block. What was not asked for is None, and was not computed."""
+    """A loss's results for a block. What was not asked for is None."""
 
     losses: Floats
     gradients: Floats | None = None
@@ -24,5 +25,10 @@ class Terms(NamedTuple):
         return [x for x in (self.losses, self.gradients, self.hessians) if x is not None]
 
 
-Loss = Callable[..., Terms]
-"""Called with a block of labels, one of scores, any other per-record arrays, and `wanted`."""
+class Loss(Protocol):
+    def __call__(self, labels: Floats, scores: Floats, /, wanted: Wanted) -> Terms:
+        """The terms of a block of records, in nats and unweighted."""
+
+
+def floor_for(wanted: Wanted, epsilon: float) -> float:
+    return 0.0 if "unclipped" in wanted else epsilon

@@ -1,29 +1,26 @@
-"""The losses. To add one, define it in the kernel, give it a schema, and list it here."""
+"""The losses. To add one, declare it beside its kind, and list it here."""
 
-from lossd.operations.losses.classification import (
-    BinaryCrossEntropy,
-    Brier,
-    CategoricalCrossEntropy,
-    Focal,
-)
-from lossd.operations.losses.regression import (
-    AbsoluteError,
-    GaussianNll,
-    Huber,
-    Pinball,
-    PoissonNll,
-    SquaredError,
+from lossd.operations.losses import binary, categorical, regression
+from lossd.operations.losses.base import LossRequest
+from lossd.operations.losses.regression_loss import RegressionLoss
+
+LOSSES: tuple[type[LossRequest], ...] = (
+    binary.BinaryCrossEntropy,
+    categorical.CategoricalCrossEntropy,
+    binary.Brier,
+    binary.Focal,
+    binary.Hinge,
+    regression.SquaredError,
+    regression.AbsoluteError,
+    regression.Huber,
+    regression.LogCosh,
+    regression.Pinball,
+    regression.GaussianNll,
+    regression.GaussianCrps,
+    regression.PoissonNll,
+    regression.TweedieDeviance,
 )
 
-LOSSES = (
-    BinaryCrossEntropy,
-    CategoricalCrossEntropy,
-    Brier,
-    Focal,
-    SquaredError,
-    AbsoluteError,
-    Huber,
-    Pinball,
-    GaussianNll,
-    PoissonNll,
-)
+REGRESSION_LOSSES: dict[str, type[RegressionLoss]] = {
+    loss.path.rpartition("/")[2]: loss for loss in LOSSES if issubclass(loss, RegressionLoss)
+}

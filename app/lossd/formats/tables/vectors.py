@@ -1,0 +1,117 @@
+"""A row of scores saved in one cell: as Spark's vector, as text, or as labels with scores."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lossd.errors import InvalidError
+from lossd.formats.source import Budget, listed
+from lossd.formats.tables.buffers import Cells, from_numpy, to_numpy
+from lossd.formats.tables.text import MISSING, any_match, is_empty
+from lossd.kernel.blocks import Array
+
+_TEXT_VECTOR = r"^\s*[\[{]\s*([-+.\d]|null|None|nan)"
+_SPARK_DENSE = 1
+_NUMBERS = pa.large_list(pa.float64())
+
+
+def _has_fields(arrow_type: Cells, *names: str) -> bool:
+    return pa.types.is_struct(arrow_type) and set(names) <= {field.name for field in arrow_type}
+
+
+def _lengths(lists: Cells) -> Array:
+    return to_numpy(pc.list_value_length(lists).fill_null(0)).astype(np.int64)
+
+
+def _as_lists(values: Array, lengths: Array, is_null: Cells) -> Cells:
+    offsets = from_numpy(np.append(0, lengths.cumsum()))
+    mask: Cells = pa.array(to_numpy(is_null))
+    return pa.LargeListArray.from_arrays(offsets, from_numpy(values), mask=mask)
+
+
+def is_text_vector(texts: Cells) -> bool:
+    """Whether any text opens as `[0.8,0.2]`, NumPy's `[0.8 0.2]` or PostgreSQL's `{0.8,0.2}`."""
+    return any_match(texts, _TEXT_VECTOR)
+
+
+def from_text(texts: Cells) -> Cells:
+    """Lists of text. A cell with no brackets is left whole, to be refused for what it is."""
+    texts = pc.utf8_trim_whitespace(texts)
+    is_absent = pc.or_(is_empty(texts), pc.match_substring_regex(texts, MISSING))
+    inside = pc.replace_substring(pc.utf8_slice_codeunits(texts, 1, -1), "None", "null")
+    is_closed = pc.match_substring_regex(texts, r"(?s)^(\[.*\]|\{.*\})$")
+    texts = pc.if_else(is_absent, None, pc.if_else(is_closed, inside, texts))
+    if pc.any(pc.match_substring(texts, ",")).as_py():
+        return pc.split_pattern(texts, ",")
+    return pc.utf8_split_whitespace(pc.utf8_trim_whitespace(texts))
+
+
+def from_objects(cells: Cells, budget: Budget) -> Cells:
+    """Lists of numbers, if the cells are vectors held in objects; or else the cells."""
+    try:
+        if _has_fields(cells.type, "type", "values"):
+            return _from_spark(cells, budget)
+        if (classes := class_names(cells)) is not None:
+            return _from_labelled_scores(cells, classes, budget)
+    except pa.ArrowException:
+        raise InvalidError("holds objects whose scores are not numbers") from None
+    return cells
+
+
+def _from_spark(vectors: Cells, budget: Budget) -> Cells:
+    values = pc.struct_field(vectors, "values").cast(_NUMBERS)
+    types = pc.struct_field(vectors, "type").cast(pa.int64()).fill_null(_SPARK_DENSE)
+    is_sparse = to_numpy(types) != _SPARK_DENSE
+    if not is_sparse.any():
+        return values
+    counts, numbers = _lengths(values), pc.list_flatten(values).fill_null(np.nan)
+    sizes = to_numpy(pc.struct_field(vectors, "size").cast(pa.int32()).fill_null(0))
+    sizes = np.where(is_sparse, sizes.clip(0), counts)
+    budget.limits.check_numbers(int(sizes.sum()))
+    indices = pc.struct_field(vectors, "indices").cast(pa.large_list(pa.int64()))
+    if (is_wrong := _lengths(indices) != counts * is_sparse).any():
+        raise InvalidError(
+            "is a vector whose indices do not match its values", int(is_wrong.argmax())
+        )
+    rows = np.repeat(np.arange(len(counts)), counts)
+    places = np.arange(len(rows)) - (counts.cumsum() - counts)[rows]
+    places[is_sparse[rows]] = to_numpy(pc.list_flatten(indices).fill_null(-1))
+    if (is_wrong := (places < 0) | (places >= sizes[rows])).any():
+        raise InvalidError("is a vector with an index past its size", int(rows[is_wrong.argmax()]))
+    dense = np.zeros(sizes.sum())
+    dense[(sizes.cumsum() - sizes)[rows] + places] = to_numpy(numbers)
+    return _as_lists(dense, sizes, vectors.is_null())
+
+
+def class_names(cells: Cells) -> list[str] | None:
+    """For lists of {label, score}: the first one's labels, whose order the scores are given in."""
+    is_list = pa.types.is_list(cells.type) or pa.types.is_large_list(cells.type)
+    if not (len(cells) and is_list and _has_fields(cells.type.value_type, "label", "score")):
+        return None
+    first = pc.list_flatten(cells.slice(int((_lengths(cells) > 0).argmax()), 1))
+    labels: list[str] = _labels(first).to_pylist()
+    return labels
+
+
+def _labels(items: Cells) -> Cells:
+    try:
+        return pc.struct_field(items, "label").cast(pa.string()).fill_null("")
+    except pa.ArrowException:
+        raise InvalidError("holds objects whose labels are not names") from None
+
+
+def _from_labelled_scores(lists: Cells, classes: list[str], budget: Budget) -> Cells:
+    lengths = _lengths(lists)
+    budget.limits.check_numbers(int(lengths.sum()))
+    items, rows = pc.list_flatten(lists), np.repeat(np.arange(len(lengths)), lengths)
+    found: Cells = pc.index_in(_labels(items), pa.array(classes, pa.string()))
+    columns = to_numpy(found.fill_null(-1))
+    order = np.lexsort((columns, rows))
+    is_wrong = columns[order] != np.arange(len(rows)) - (lengths.cumsum() - lengths)[rows]
+    if (is_wrong := is_wrong | (lengths[rows] != len(classes))).any():
+        detail = f"should score each of the first row's labels once: {listed(classes, 8)}"
+        raise InvalidError(
+            f"{detail}; save every class, not the top few", int(rows[is_wrong.argmax()])
+        )
+    scores = pc.struct_field(items, "score").cast(pa.float64())
+    return _as_lists(to_numpy(scores.fill_null(np.nan))[order], lengths, lists.is_null())
