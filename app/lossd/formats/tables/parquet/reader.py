@@ -20,6 +20,8 @@ _JOINT = b"PAR1PAR1"
 _NUMBER_BYTES = 8
 # Plain text spends this much on each value's length alone, so a column that takes less is coded.
 _LENGTH_BYTES = 4
+# Each row group's dictionary costs about as much time as this many plain texts.
+_FEWEST_CODED = 4096
 
 
 def read_parquet(body: Mapped, selection: Selection, fields: Fields, limits: Limits) -> Document:
@@ -108,7 +110,10 @@ def _is_coded_text(chunks: list[Any]) -> bool:
     """Whether few texts repeat. Reading unique ones as a dictionary takes ten times as long."""
     if not chunks or chunks[0].physical_type != "BYTE_ARRAY":
         return False
-    if sum(x.total_uncompressed_size - _LENGTH_BYTES * x.num_values for x in chunks) >= 0:
+    values = sum(chunk.num_values for chunk in chunks)
+    if values < _FEWEST_CODED * len(chunks):
+        return False
+    if sum(chunk.total_uncompressed_size for chunk in chunks) >= _LENGTH_BYTES * values:
         return False
     # pyarrow cannot read these encodings as a dictionary.
     return not any(name.startswith("DELTA") for chunk in chunks for name in chunk.encodings)
