@@ -1,6 +1,8 @@
 """What pyarrow reads is read, and no row of it is lost."""
 
 import io
+import subprocess
+import sys
 import uuid
 from functools import partial
 
@@ -155,3 +157,14 @@ def test_a_summary_of_long_texts_that_unpack_past_the_limit(media_type, write):
     prompt, pair = values["t"]["columns"]
     assert prompt["distinct"] == 1_500
     assert (pair["values"], pair["empty"]) == (["é" * 80, "short"], 1_000)
+
+
+def test_damaged_metadata_is_refused_and_ends_no_process(tmp_path):
+    body = as_parquet({"labels": ["no", "yes"], "logits": [0.5, 1.5]}, store_schema=False)
+    # The counts of null and present cells, a Thrift list of two integers, become a list of one.
+    damaged = body.replace(b"\x26\x00\x04", b"\x16\x80\x04")
+    assert damaged != body
+    (tmp_path / "a.parquet").write_bytes(damaged)
+    script = "import sys, lossd; lossd.losses.binary_cross_entropy(sys.argv[1])"
+    command = [sys.executable, "-c", script, tmp_path / "a.parquet"]
+    assert b"UnreadableError" in subprocess.run(command, capture_output=True).stderr

@@ -1,7 +1,8 @@
 """Read the columns of a Parquet file that a request uses, and no others."""
 
 from collections.abc import Iterator
-from itertools import accumulate
+from contextlib import suppress
+from itertools import accumulate, chain
 from typing import Any
 
 import pyarrow as pa
@@ -11,12 +12,14 @@ from lossd.formats.batches import Reached, batch_rows, is_whole
 from lossd.formats.binding.binder import bind
 from lossd.formats.document import Document, Mapped, Selection
 from lossd.formats.source import Source
+from lossd.formats.tables.buffers import DTYPES
 from lossd.formats.tables.integrity import refusing_faults
 from lossd.formats.tables.scan import Scan, Whole, scan_blocks
 from lossd.inputs.roles import Fields
 from lossd.limits import Limits
 
 _JOINT = b"PAR1PAR1"
+_QUICK_TO_SEARCH = 1 << 16
 _NUMBER_BYTES = 8
 # Plain text spends this much on each value's length alone, so a column that takes less is coded.
 _LENGTH_BYTES = 4
@@ -40,70 +43,78 @@ class _Parquet(Scan):
         with refusing_faults(self.format_name):
             self._reader = self._open()
             self.schema, self._metadata = self._reader.schema_arrow, self._reader.metadata
-            self._groups = [*map(self._metadata.row_group, range(self._metadata.num_row_groups))]
+            self._groups = range(self._metadata.num_row_groups)
             self._rows: int = self._metadata.num_rows
-            if body.find(_JOINT, 0, self._unexplained_bytes() + len(_JOINT)) >= 0:
+            if self._is_joined(body):
                 raise ValueError("it is several files joined end to end; keep them apart")
 
     def _open(self, **options: Any) -> Any:
         reader: Any = pyarrow.parquet.ParquetReader()
-        reader.open(
-            self._buffer,
-            pre_buffer=False,
-            page_checksum_verification=True,
-            arrow_extensions_enabled=True,
-            **options,
-        )
+        options = {"pre_buffer": False, "arrow_extensions_enabled": True, **options}
+        reader.open(self._buffer, page_checksum_verification=True, **options)
         return reader
 
-    def _unexplained_bytes(self) -> int:
-        """At least the length of any file in front of the one that the footer describes."""
-        size: int = self._buffer.size - self._metadata.serialized_size
-        if not self._groups or not self._metadata.num_columns:
-            return size
-        last = self._groups[-1].column(self._metadata.num_columns - 1)
-        start = last.dictionary_page_offset or last.data_page_offset
-        return size - int(start + last.total_compressed_size)
+    def _chunks(self, groups: range, leaves: list[int]) -> list[list[Any]]:
+        """For each leaf, what the footer says of it in each row group."""
+        if not leaves:
+            return []
+        # Asked outright for damaged metadata, pyarrow aborts the process. Planning to read ahead
+        # makes it look at the same metadata, and raise an error.
+        reader = self._open(metadata=self._metadata, pre_buffer=True)
+        next(reader.iter_batches(1, groups, leaves, use_threads=False), None)
+        described = [*map(self._metadata.row_group, groups)]
+        return [[group.column(leaf) for group in described] for leaf in leaves]
+
+    def _is_joined(self, body: Mapped) -> bool:
+        """The last file's footer would describe the first file's bytes, and leave a gap."""
+        gap = len(body)
+        if gap < _QUICK_TO_SEARCH and body.find(_JOINT) < 0:
+            return False
+        with suppress(pa.ArrowException, OSError, ValueError):
+            ((last,),) = self._chunks(self._groups[-1:], [self._metadata.num_columns - 1])
+            start = last.dictionary_page_offset or last.data_page_offset
+            gap -= start + last.total_compressed_size + self._metadata.serialized_size
+        return body.find(_JOINT, 0, max(gap, 0) + len(_JOINT)) >= 0
 
     def batches(self, positions: list[int], limits: Limits) -> Iterator[pa.RecordBatch]:
-        leaves, coded, values, size = self._survey(positions)
-        limits.check_numbers(values)
-        limits.check_bytes(size, "The unpacked file")
+        all_types, rows = self.schema.types, self._rows
+        starts = [0, *accumulate(map(_count_leaves, all_types))]
+        types = {leaf: all_types[at] for at in positions for leaf in range(*starts[at : at + 2])}
+        size, coded = self._survey(types, limits)
         reader = (
             self._open(metadata=self._metadata, read_dictionary=coded) if coded else self._reader
         )
-        rows, size = self._rows, max(size, values * _NUMBER_BYTES)
         step = max(rows, 1) if is_whole(rows, size) else batch_rows(rows, size)
-        groups = range(len(self._groups))
         # Each row group has its own dictionaries, and pyarrow cannot fit lists around their joins.
-        types = [self.schema.field(position).type for position in positions]
-        is_apart = any(x.num_fields for x in types) and (coded or any(map(_has_dictionary, types)))
+        is_apart = any(map(_inner_types, types.values())) and (
+            coded or any(map(_has_dictionary, types.values()))
+        )
         rows_read = 0
-        for run in ([group] for group in groups) if is_apart else [groups]:
-            for batch in reader.iter_batches(step, run, leaves, use_threads=False):
+        for groups in ([group] for group in self._groups) if is_apart else [self._groups]:
+            for batch in reader.iter_batches(step, groups, list(types), use_threads=False):
                 rows_read += batch.num_rows
                 self.share_read = rows_read / max(rows, 1)
                 yield batch
         if rows_read != rows:
             raise ValueError("its columns do not have the rows that it declares")
 
-    def _survey(self, positions: list[int]) -> tuple[list[int], list[int], int, int]:
-        """The columns' leaves, those that are coded text, and the values and bytes declared."""
-        types = self.schema.types
-        starts = [0, *accumulate(map(_count_leaves, types))]
-        leaves, coded, values, size = [], [], 0, 0
-        for position in positions:
-            for leaf in range(starts[position], starts[position + 1]):
-                chunks = [group.column(leaf) for group in self._groups]
-                leaves.append(leaf)
-                values += sum([chunk.num_values for chunk in chunks])
-                size += sum([chunk.total_uncompressed_size for chunk in chunks])
-                if not types[position].num_fields and _is_coded_text(chunks):
-                    coded.append(leaf)
-        return leaves, coded, values, size
+    def _survey(self, types: dict[int, Any], limits: Limits) -> tuple[int, list[int]]:
+        """Hold what the leaves declare to the limits. Gives their size, and the coded texts."""
+        # Plain numbers need no looking up, unless they might pass the limit.
+        is_tight = self._rows * len(types) * _NUMBER_BYTES > limits.body_bytes
+        leaves = [leaf for leaf in types if is_tight or types[leaf].id not in DTYPES]
+        chunks = dict(zip(leaves, self._chunks(self._groups, leaves), strict=True))
+        every = [*chain.from_iterable(chunks.values())]
+        numbers = self._rows * (len(types) - len(leaves))
+        values = numbers + sum(chunk.num_values for chunk in every)
+        size = sum(chunk.total_uncompressed_size for chunk in every)
+        limits.check_numbers(values)
+        limits.check_bytes(size, "The unpacked file")
+        coded = [x for x in leaves if not _inner_types(types[x]) and _is_coded_text(chunks[x])]
+        return max(size + numbers * _NUMBER_BYTES, values * _NUMBER_BYTES), coded
 
     def has_rows(self) -> bool:
-        return any([self._rows, *(group.num_rows for group in self._groups)])
+        return bool(self._rows or any(self._metadata.row_group(x).num_rows for x in self._groups))
 
 
 def _is_coded_text(chunks: list[Any]) -> bool:
@@ -127,6 +138,8 @@ def _inner_types(arrow_type: Any) -> list[Any]:
 
 def _count_leaves(arrow_type: Any) -> int:
     """Parquet keeps a column for each innermost part of a nested type."""
+    if arrow_type.id in DTYPES:
+        return 1
     return sum(map(_count_leaves, _inner_types(arrow_type))) or 1
 
 
