@@ -27,7 +27,7 @@ class Case:
         scores = rng.normal(size=(count, CLASSES) if self.loss.has_class_axis else count) * 2
         if self.field == "probabilities":
             scores = softmax(scores, axis=1) if self.loss.has_class_axis else expit(scores)
-        if self.field == "rates":
+        if self.field == "rates" or "power" in self.loss.model_fields:
             scores = np.exp(scores)
         classes = 2 if "positive_label" in self.loss.model_fields else CLASSES
         return {"labels": rng.integers(classes, size=count), self.field: scores}
@@ -36,6 +36,7 @@ class Case:
         """Every option that bends the loss, at a value that is not its default."""
         class_weights = [0.5, 3, 1, 2][: CLASSES if self.loss.has_class_axis else 2]
         values = {"label_smoothing": 0.1, "class_weights": class_weights, "unit": "bits"}
+        values |= {"std": 0.7, "power": 1.2, "delta": 2, "quantile": 0.9, "gamma": 0.5}
         return {name: value for name, value in values.items() if name in self.loss.model_fields}
 
     def score(self, client, **fields):
@@ -43,7 +44,7 @@ class Case:
 
 
 CASES = [Case(loss, field) for loss in LOSSES for field in loss.score_fields]
-CLASSIFIERS = [case for case in CASES if case.field == "logits"]
+CLASSIFIERS = [Case(loss, "logits") for loss in LOSSES if "probabilities" in loss.score_fields]
 
 
 def each(cases):
@@ -161,3 +162,36 @@ def test_a_column_goes_with_a_list_and_nothing_else_is_broadcast(client, case):
     for wrong in (scores[:1], scores[None], scores.reshape(6, 2)):
         error = refusal(post(client, case.path, **records | {case.field: wrong}))
         assert error["pointer"] == f"/{case.field}"
+
+
+@each(CASES)
+@pytest.mark.parametrize("gap", [None, "oops", float("nan")])
+def test_a_record_of_weight_zero_is_not_checked(client, case, gap):
+    records = {name: values.tolist() for name, values in case.records().items()}
+    expected = case.score(client, **records, **case.options())
+    row = [gap] * CLASSES if case.loss.has_class_axis else gap
+    fields = {"labels": [gap, *records["labels"]], case.field: [row, *records[case.field]]}
+    answer = case.score(client, **fields, **case.options(), weights=[False] + [True] * 12)
+    assert_close(answer["cost"], expected["cost"])
+    for name in OUTPUTS:
+        assert not np.any(answer[name][0])
+        assert_close(answer[name][1:], expected[name])
+    for name, values in fields.items():
+        sent = {name: [x[0], *x] for name, x in records.items()} | {name: values}
+        error = refusal(post(client, case.path, **sent, weights=[1e-9] + [1] * 12))
+        assert error["pointer"].startswith(f"/{name}/0")
+
+
+@each(CASES)
+def test_unlabelled_records_are_skipped_only_on_request(client, case):
+    records = case.records()
+    labels = [None, None, *records["labels"][2:].tolist()]
+    expected = case.score(client, **{name: x[2:] for name, x in records.items()}, **case.options())
+    fields = records | case.options() | {"labels": labels}
+    answer = case.score(client, **fields, skip_unlabelled=True)
+    assert (answer["count"], answer["skipped"]) == (10, 2)
+    assert_close(answer["cost"], expected["cost"])
+    assert_close(answer["losses"], [0, 0, *expected["losses"]])
+    error = refusal(post(client, case.path, **fields))
+    assert error["pointer"] == "/labels/0"
+    assert "`skip_unlabelled`" in error["detail"]

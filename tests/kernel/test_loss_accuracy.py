@@ -17,16 +17,16 @@ _tails = np.geomspace(1e-300, 0.4, 25)
 PROBABILITIES = np.concatenate([_tails, 1 - np.geomspace(2e-16, 0.4, 20), np.arange(1, 10) / 10])
 
 
-def focal(gamma):
-    def loss(y, p):
-        right = p if y else 1 - p
-        return -((1 - right) ** mpf(gamma)) * mp.log(right)
+def cross_entropy(y, p):
+    return oracles.cross_entropy([mpf(y), 1 - mpf(y)], [p, 1 - p])
 
-    return loss
+
+def focal(gamma):
+    return lambda y, p: (y * (1 - p) + (1 - mpf(y)) * p) ** mpf(gamma) * cross_entropy(y, p)
 
 
 BINARY = [
-    ("binary-cross-entropy", {}, lambda y, p: -mp.log(p if y else 1 - p)),
+    ("binary-cross-entropy", {}, cross_entropy),
     ("brier", {}, lambda y, p: (p - y) ** 2),
     *[("focal", {"gamma": gamma}, focal(gamma)) for gamma in (0, 0.3, 1, 2, 5)],
 ]
@@ -56,9 +56,30 @@ def test_binary_losses_from_logits(client, name, options, loss, label):
 def test_binary_losses_from_probabilities(client, name, options, loss, label):
     # mpmath needs twice the digits of the smallest step, so the very tail is checked below.
     points = PROBABILITIES[PROBABILITIES > 1e-200]
-    fields = {"labels": np.full(points.size, label), "probabilities": points, "epsilon": 0}
+    fields = {"labels": np.full(points.size, label), "probabilities": points}
+    fields |= {} if name == "brier" else {"epsilon": 0}
     got = call(client, f"losses/{name}", include=OUTPUTS, **fields, **options)
     check(got, [with_derivatives(lambda p: loss(label, p), p, min(p, 1 - p)) for p in points])
+
+
+@pytest.mark.parametrize("gamma", [0, 0.3, 2])
+@pytest.mark.parametrize("label", [0.15, 0.75])
+def test_focal_loss_of_soft_labels(client, label, gamma):
+    loss, logits = focal(gamma), LOGITS[::3]
+    fields = {"include": OUTPUTS, "gamma": gamma, "labels": np.full(logits.size, label)}
+    expected = [with_derivatives(lambda z: loss(label, sigmoid(z)), z) for z in logits]
+    check(call(client, "losses/focal", logits=logits, **fields), expected, abs(logits) < 4)
+    points = PROBABILITIES[PROBABILITIES > 1e-100][::2]
+    fields |= {"labels": np.full(points.size, label), "probabilities": points, "epsilon": 0}
+    expected = [with_derivatives(lambda p: loss(label, p), p, min(p, 1 - p)) for p in points]
+    check(call(client, "losses/focal", **fields), expected, 1.0)
+
+
+@pytest.mark.parametrize("label", [0, 1])
+def test_hinge(client, label):
+    fields = {"labels": np.full(LOGITS.size, label), "logits": LOGITS}
+    got = call(client, "losses/hinge", include=OUTPUTS, **fields)
+    check(got, [with_derivatives(lambda z: max(0, 1 - (2 * label - 1) * z), z) for z in LOGITS])
 
 
 def test_the_smallest_probabilities(client):
@@ -116,7 +137,35 @@ REGRESSION = {
     "huber": ({"delta": 1.5}, lambda r: r**2 / 2 if abs(r) <= 1.5 else 1.5 * (abs(r) - 0.75)),
     "pinball": ({"quantile": 0.9}, lambda r: max(-mpf(0.9) * r, (1 - mpf(0.9)) * r)),
     "gaussian-nll": ({"std": 0.7}, lambda r: -mp.log(mp.npdf(r, 0, 0.7))),
+    "log-cosh": ({}, lambda r: mp.log(mp.cosh(r))),
+    "gaussian-crps": ({"std": 0.7}, lambda r: 0.7 * normal_crps(r / 0.7)),
 }
+
+
+def normal_crps(z):
+    return z * (2 * mp.ncdf(z) - 1) + 2 * mp.npdf(z) - 1 / mp.sqrt(mp.pi)
+
+
+def tweedie(y, mean, power):
+    y, p = mpf(y), mpf(power)
+    if p == 1:
+        return 2 * ((y * mp.log(y / mean) if y else 0) - y + mean)
+    if p == 2:
+        return 2 * (mp.log(mean / y) + y / mean - 1)
+    a, b = 2 - p, 1 - p
+    return 2 * (y**a / a / b - y * mean**b / b + mean**a / a)
+
+
+@pytest.mark.parametrize("power", [1, 1 + 1e-9, 1.5, 2 - 1e-9, 2, 3, 7.5])
+def test_tweedie_deviance(client, power):
+    factors = [1 + 1e-12, 1 - 1e-6, 1.01, 1.04, 0.8, 1.27, 1.3, 0.4, 30, 1e-9, 1e12]
+    pairs = [(y, y * factor) for y in (1e-7, 3.7, 1e9) for factor in factors]
+    pairs += [(0, 1e-9), (0, 5.0)] if power < 2 else []
+    labels, means = np.transpose(pairs)
+    fields = {"labels": labels, "predictions": means, "power": power}
+    got = call(client, "losses/tweedie-deviance", include=OUTPUTS, **fields)
+    expected = [with_derivatives(lambda x, y=y: tweedie(y, x, power), m, m) for y, m in pairs]
+    check(got, expected, 2 * means**-power)
 
 
 @pytest.mark.parametrize("name", REGRESSION)
@@ -129,7 +178,7 @@ def test_regression_losses(client, name):
     check(got, [with_derivatives(lambda x: loss(x - mpf(3.7)), x) for x in predictions])
 
 
-@pytest.mark.parametrize("count", [0, 1, 2, 2.5, 11, 12, 40, 1e3, 1e6, 1e12])
+@pytest.mark.parametrize("count", [0, 1, 2, 2.5, 11, 12, 40, 1e3, 1e6, 1e9, 1e12])
 @pytest.mark.parametrize("field", ["rates", "log_rates"])
 def test_poisson_nll(client, field, count):
     around = max(count, 1) * (1 + np.array([0, 1e-9, 1e-3, -0.1, 0.13, -0.4, 0.6, 20]))
@@ -145,7 +194,7 @@ def test_poisson_nll(client, field, count):
             assert_close(got["gradients"], 1 - y / rate)
             assert_close(got["hessians"], y / rate**2)
         else:
-            # exp rounds the rate, which a count of 10¹² feels; the gradient crosses zero at y.
-            assert_close(got["losses"], losses, rtol=1e-13 if count <= 1e6 else 1e-10)
+            assert_close(got["losses"], losses)
+            # The gradient crosses zero at y.
             assert_close(got["gradients"], rate - y, atol=1e-13 * count)
             assert_close(got["hessians"], rate)

@@ -113,27 +113,34 @@ def row_sum_error(probabilities: Array, counted: Array | None, *path: str) -> fl
     return worst
 
 
-def _are_distributions(rows: Array, counted: Array) -> bool:
-    """Whether every counted row is one, and enough of them are not one-hot, as logits may be."""
+def _counted_rows(logits: Array, counted: Array | None) -> Array:
+    if counted is None:
+        return np.ones(logits.size // logits.shape[-1], np.bool_)
+    return spread(counted, logits[..., :1])
+
+
+def refuse_softmax(logits: Array, counted: Array | None, *path: str) -> None:
+    """Refuse logits whose counted rows are all distributions, unless few or one-hot."""
+    rows = as_rows(logits)
+    if len(rows) < _ENOUGH_ROWS:
+        return
+    flags = _counted_rows(logits, counted)
     # Real logits fail at their first row, so the rest are seldom read.
-    first = rows[counted.argmax()]
+    first = rows[flags.argmax()]
     if not (lowest(first) >= 0 and highest(first) <= 1):
-        return False
+        return
     with np.errstate(all="ignore"):
         fits = (rows.min(axis=1) >= 0) & (np.abs(row_sums(rows) - 1) <= ROW_SUM_TOLERANCE)
-    if not fits[counted].all():
-        return False
-    return bool(np.count_nonzero(counted & (np.count_nonzero(rows, axis=1) > 1)) >= _ENOUGH_ROWS)
+    if fits[flags].all() and (np.count_nonzero(rows, axis=1) > 1)[flags].sum() >= _ENOUGH_ROWS:
+        field = path[-1].removesuffix("_logits").replace("logits", "probabilities")
+        detail = f"has rows that each sum to 1, so a softmax was already applied; send `{field}`"
+        raise InvalidError(detail, *path)
 
 
 def check_logit_rows(logits: Array, counted: Array | None, *path: str) -> None:
     """Refuse a counted row whose softmax is undefined, and rows that are a softmax already."""
-    rows = as_rows(logits)
-    flags = np.ones(len(rows), np.bool_) if counted is None else spread(counted, logits[..., :1])
-    if len(rows) >= _ENOUGH_ROWS and _are_distributions(rows, flags):
-        field = path[-1].removesuffix("_logits").replace("logits", "probabilities")
-        detail = f"has rows that each sum to 1, so a softmax was already applied; send `{field}`"
-        raise InvalidError(detail, *path)
+    refuse_softmax(logits, counted, *path)
+    rows, flags = as_rows(logits), _counted_rows(logits, counted)
     # Only a row that starts with a masked class can be masked throughout.
     if (suspects := flags & (rows[:, 0] == -np.inf)).any():
         suspects &= (rows == -np.inf).all(axis=1)

@@ -10,6 +10,7 @@ from lossd.formats.tables.buffers import Cells
 from lossd.formats.tables.cells import to_column
 from lossd.formats.tables.summary import MOST_COLUMNS, summarise_columns
 from lossd.formats.tables.text import Notation
+from lossd.formats.tables.vectors import class_names
 from lossd.inputs.flaws import ReadColumn
 from lossd.limits import Limits
 
@@ -40,6 +41,9 @@ class Table(Source):
         if not len(cells):
             raise InvalidError("has no rows of data")
         return to_column(cells, reading, self.notation, self.budget)
+
+    def class_names(self, position: int) -> list[str] | None:
+        return class_names(self._cells[position])
 
     def summarise(self) -> dict[str, Any]:
         names = self.names[:MOST_COLUMNS]
