@@ -44,7 +44,7 @@ def find_bins(column: Column | Flawed, is_reference: Array, most: int, categoric
     numbers = widen(values.ravel())
     if isinstance(column, Flawed):
         numbers = np.where(cast(Array, is_missing), np.nan, numbers)
-    edges = quantile_edges(numbers[is_reference], numbers, most)
+    edges = quantile_edges(numbers.compress(is_reference), numbers, most)
     ends = ["-Infinity", *map(show, edges.tolist())]
     names = [f"({low}, {high}]" for low, high in pairwise(ends)]
     return Bins(bin_indices(numbers, edges), [*names, f"({ends[-1]}, Infinity)"], edges)

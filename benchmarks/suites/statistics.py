@@ -1,0 +1,118 @@
+"""Calibration, drift and the regression report, beside the calls that a user would otherwise make."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import optimize, special, stats
+from sklearn.calibration import _sigmoid_calibration
+
+import lossd
+from benchmarks import tasks
+from benchmarks.calls import BenchmarkError
+from benchmarks.plan import Plan
+from benchmarks.report import Row, Table, at_least, milliseconds
+from benchmarks.timing import in_process, medians
+
+RECORDS = 1_000_000
+
+Figures = Callable[[], Mapping[str, Any]]
+
+
+class Pair(NamedTuple):
+    ours: Figures
+    peer: str
+    theirs: Figures
+    tolerance: float = 1e-9
+    """How nearly the peer's figures must equal ours, relative to their size."""
+
+
+def _platt(records: int) -> Pair:
+    logits = tasks.logits(records)
+    labels = tasks.random(1).binomial(1, special.expit(logits / 2 - 0.5))
+
+    def theirs() -> dict[str, float]:
+        slope, intercept = _sigmoid_calibration(logits, labels)
+        return {"slope": -slope, "intercept": -intercept}
+
+    # It softens the labels by about 1/n, so its fit differs by as much.
+    return Pair(
+        lambda: lossd.estimates.calibration(labels=labels, logits=logits),
+        "the fit inside scikit-learn's `CalibratedClassifierCV`",
+        theirs,
+        tolerance=1e-3,
+    )
+
+
+def _temperature(records: int) -> Pair:
+    logits = tasks.logits(records // 20, 1_000)
+    labels = (logits / 2 + tasks.random(1).gumbel(size=logits.shape)).argmax(axis=1)
+    rows = np.arange(len(labels))
+
+    def cost(temperature: float) -> float:
+        return -special.log_softmax(logits / temperature, axis=1)[rows, labels].mean()
+
+    def theirs() -> dict[str, float]:
+        best = optimize.minimize_scalar(cost, bounds=(0.1, 10), options={"xatol": 1e-4})
+        return {"temperature": best.x, "cost_after": best.fun}
+
+    return Pair(
+        lambda: lossd.estimates.calibration(labels=labels, logits=logits),
+        "SciPy's bounded `minimize_scalar` over `log_softmax`, to four digits",
+        theirs,
+        tolerance=1e-4,
+    )
+
+
+def _drift(records: int) -> Pair:
+    weeks = tasks.random(1).integers(10, size=records)
+    frame = pd.DataFrame({"week": weeks, "score": tasks.logits(records) + weeks / 100})
+
+    def ours() -> dict[str, Any]:
+        answer = lossd.information.drift(frame, values="score", groups="week", reference=0)
+        return {week: [each["psi"], each["p_value"]] for week, each in answer["samples"].items()}
+
+    def theirs() -> dict[str, Any]:
+        samples = dict(iter(frame.groupby("week")["score"]))
+        reference = samples.pop(0)
+        edges = [-np.inf, *np.quantile(reference, np.arange(1, 10) / 10), np.inf]
+        before, figures = np.histogram(reference, edges)[0], {}
+        for week, values in samples.items():
+            after = np.histogram(values, edges)[0]
+            psi = stats.entropy(after + 0.5, before + 0.5) + stats.entropy(before + 0.5, after + 0.5)
+            figures[str(week)] = [psi, stats.chi2_contingency([before, after]).pvalue]
+        return figures
+
+    return Pair(ours, "pandas `groupby`, `numpy.histogram` and `chi2_contingency`", theirs)
+
+
+CASES: dict[str, Callable[[int], Pair]] = {
+    "Platt scaling": _platt,
+    "temperature scaling, a twentieth as many rows of 1,000 classes": _temperature,
+    "drift, 10 samples": _drift,
+}
+
+
+def run(plan: Plan) -> Iterator[Table]:
+    records = RECORDS // 10 if plan.quick else RECORDS
+    yield Table(
+        "Statistics",
+        f"In one process, on one thread, from {records:,} records to figures that agree.",
+        [
+            {"Work": case, **_cells(plan, pair(records))}
+            for case, pair in CASES.items()
+            if plan.begins(case)
+        ],
+    )
+
+
+def _cells(plan: Plan, pair: Pair) -> Row:
+    answer = pair.ours()
+    for name, value in pair.theirs().items():
+        if not np.allclose(value, answer[name], rtol=pair.tolerance, atol=0):
+            raise BenchmarkError(f"{pair.peer} disagrees on {name}: {value} against {answer[name]}")
+    timers = {"lossd": in_process(pair.ours), "Peer": in_process(pair.theirs)}
+    ours, theirs = medians(plan, timers).values()
+    cells = {"Against": pair.peer, "lossd": milliseconds(ours), "Peer": milliseconds(theirs)}
+    return cells | at_least(theirs / ours, 2)
