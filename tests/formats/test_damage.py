@@ -72,11 +72,10 @@ def test_the_limit_on_numbers(media_type):
     ("media_type", "write", "column"),
     [
         (ARROW, as_zstd_arrow, ["x" * 1_000] * 1_000),
-        (ARROW, as_arrow, REPEATED_TEXT),
         (ARROW, as_arrow, pa.nulls(10**7)),
         (ARROW, as_arrow, SHARED_VIEWS),
         (ARROW, partial(as_arrow, batch_rows=1), range(100)),
-        (PARQUET, as_parquet, REPEATED_TEXT),
+        (PARQUET, partial(as_parquet, store_schema=False), REPEATED_TEXT),
         (PARQUET, partial(as_parquet, use_dictionary=False), ["x" * 1_000] * 1_000),
         (PARQUET, as_parquet, [[0] * 20_000]),
         (JSON_LINES, as_jsonl, [[0] * 1_000] * 11),

@@ -18,7 +18,7 @@ from lossd.formats.document import Selection
 from lossd.formats.registry import ARROW, PARQUET, WORKBOOK
 from lossd.inputs.flaws import settled
 from lossd.inputs.roles import Kind, Role
-from lossd.limits import Limits
+from lossd.limits import UNLIMITED, Limits
 from lossd.service.unpacking import parent
 from tests.formats.files import as_arrow, as_parquet, as_workbook
 from tests.support import wait_until
@@ -57,6 +57,18 @@ def test_refusals_and_flaws_come_back_whole():
     assert idle_child() == child
 
 
+@pytest.mark.parametrize("has_shared_memory", [True, False])
+def test_arrays_larger_than_the_shared_window(monkeypatch, has_shared_memory):
+    if not has_shared_memory:
+        monkeypatch.delattr(os, "memfd_create", raising=False)
+    monkeypatch.setattr(parent, "_idle_child", parent._Child)
+    numbers = np.random.default_rng(0).random(1_200_001)
+    values, _ = parent.read_in_child(
+        PARQUET, as_parquet({"a": numbers}), Selection({}), FIELDS, UNLIMITED
+    )
+    assert (values["a"] == numbers).all()
+
+
 def far_cell():
     """A sheet of two cells, between which there is room for ninety million."""
     sink = io.BytesIO()
@@ -82,7 +94,9 @@ def test_the_cap_holds_where_the_system_has_none(monkeypatch):
     script = script.replace("main()", "import sys; sys.platform = 'darwin'; main()")
     monkeypatch.setattr(parent, "_COMMAND", (*start, script))
     monkeypatch.setattr(parent, "_idle", [])
-    columns = {"a": pa.StructArray.from_arrays([np.zeros(10_000_000)] * 12, list("abcdefghijkl"))}
+    columns = {
+        "a": pa.StructArray.from_arrays([np.zeros(10_000_000)] * 16, list("abcdefghijklmnop"))
+    }
     with pytest.raises(TooLargeError, match="more memory"):
         read(ARROW, as_arrow(columns, compression="zstd"))
 

@@ -16,7 +16,7 @@ from lossd.errors import Error
 from lossd.formats.document import Selection
 from lossd.formats.registry import READERS
 from lossd.limits import Limits
-from lossd.service.unpacking.channel import receive, send
+from lossd.service.unpacking.channel import Channel
 
 OVER_THE_CAP = 113
 """The child's exit status when a file takes too much memory or time."""
@@ -24,7 +24,7 @@ OVER_THE_CAP = 113
 _MOST_CPU_SECONDS = 60
 _WATCH_SECONDS = 0.05
 # Room for the readers' libraries, which load on first use.
-_LIBRARY_BYTES = 128 << 20
+_LIBRARY_BYTES = 192 << 20
 # A number is held as it is unpacked, and again beside those of other columns.
 _BYTES_PER_NUMBER = 16
 
@@ -88,6 +88,7 @@ def _read(
 
 
 def main() -> None:
+    """The one argument, where the system has shared memory, is the descriptor of its file."""
     # A signal to stop may reach every process of the service, and a read must outlast it.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
@@ -98,12 +99,11 @@ def main() -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         # The parent reads our complaints only once we are dead.
         os.set_blocking(sys.stderr.fileno(), False)
-    # pyarrow imports pandas wherever it is installed, which takes longer than most reads.
-    sys.modules["pandas"] = None  # type: ignore[assignment]
     cap = _Cap()
+    channel = Channel(sys.stdin.buffer, sys.stdout.buffer, next(map(int, sys.argv[1:]), None))
     try:
-        send(sys.stdout.buffer, "ready")
+        channel.send("ready")
         while True:
-            send(sys.stdout.buffer, _read(cap, *receive(sys.stdin.buffer)))
+            channel.send(_read(cap, *channel.receive()))
     except (EOFError, BrokenPipeError):
         os._exit(0)

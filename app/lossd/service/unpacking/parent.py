@@ -5,7 +5,8 @@ import pickle
 import re
 import subprocess
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any
 
@@ -14,7 +15,7 @@ from lossd.formats.document import Body, Document, Selection
 from lossd.formats.registry import ARROW, FORM, PARQUET, WORKBOOK, is_packed_arrow
 from lossd.inputs.roles import Fields, Role
 from lossd.limits import Limits
-from lossd.service.unpacking.channel import receive, send
+from lossd.service.unpacking.channel import WINDOW_BYTES, Channel
 from lossd.service.unpacking.child import OVER_THE_CAP
 
 _COMMAND = (sys.executable, "-P", "-c", "from lossd.service.unpacking.child import main; main()")
@@ -28,7 +29,6 @@ _ENVIRONMENT = {
     "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
 }
 _OUT_OF_MEMORY = re.compile(rb"bad_alloc|memory allocation of|MemoryError|Out of memory")
-_PIPE_BYTES = 1 << 20
 
 _idle: list["_Child"] = []
 """Each thread that reads has a child to itself, so that a long read never holds up another."""
@@ -72,34 +72,28 @@ def _idle_child() -> "_Child":
 
 
 class _Child:
-    process: Any
-
     def __init__(self) -> None:
-        popen: Any = subprocess.Popen
-        self.process = popen(
-            _COMMAND,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            env=os.environ | _ENVIRONMENT,
-            start_new_session=True,
-        )
-        if sys.platform == "linux":
-            import fcntl
-
-            # A user may have only so many large pipes. Small ones are just slower.
-            with suppress(PermissionError):
-                for pipe in (self.process.stdin, self.process.stdout):
-                    fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+        with _shared_file() as shared:
+            passed = [] if shared is None else [shared]
+            self.process: subprocess.Popen[bytes] = subprocess.Popen(
+                [*_COMMAND, *map(str, passed)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env=os.environ | _ENVIRONMENT,
+                pass_fds=passed,
+                start_new_session=True,
+            )
+            self._channel = Channel(self.process.stdout, self.process.stdin, shared)
         try:
-            receive(self.process.stdout)
+            self._channel.receive()
         except EOFError:
             raise RuntimeError(f"The unpacking process did not start: {self.end()!r}") from None
 
     def ask(self, request: object) -> Any:
         try:
-            send(self.process.stdin, request)
-            return receive(self.process.stdout)
+            self._channel.send(request)
+            return self._channel.receive()
         except (EOFError, OSError):
             last_words = self.end()
         except BaseException:
@@ -115,8 +109,15 @@ class _Child:
         raise UnreadableError("The file is damaged: its reader crashed on it.")
 
     def end(self) -> bytes:
-        last_words: bytes = self.process.stderr.read()
-        with suppress(OSError), self.process:
-            pass
-        self.process.wait()
-        return last_words
+        """Wait for its end and close its pipes. Gives what it wrote to stderr."""
+        return self.process.communicate()[1]
+
+
+@contextmanager
+def _shared_file() -> Iterator[int | None]:
+    if not hasattr(os, "memfd_create"):
+        yield None
+        return
+    with os.fdopen(os.memfd_create("lossd"), "r+b") as file:
+        file.truncate(WINDOW_BYTES)
+        yield file.fileno()
