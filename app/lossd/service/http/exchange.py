@@ -15,8 +15,8 @@ from lossd.service.settings import MIB
 
 # A transfer earns time at this rate, so a trickle cannot hold its place for ever.
 _SLOWEST_BYTES_PER_SECOND = 32 * 1024
-# uvicorn buffers as much for each connection unasked.
-_UNCOUNTED_BYTES = 64 * 1024
+# One read of a connection gives as much, whether or not it was asked for.
+_UNCOUNTED_BYTES = 250_000
 _OVERDUE = "The transfer is overdue"
 _PIECE_BYTES = MIB
 _UNDECLARED_BYTES = 16 * MIB
@@ -147,7 +147,7 @@ class Exchange:
         size = sum(map(len, chunks))
         headers.append((b"content-length", b"%d" % size))
         start = {"type": "http.response.start", "status": status, "headers": headers}
-        if size <= _UNCOUNTED_BYTES:
+        if size <= _PIECE_BYTES:  # The connection buffers this much without making us wait.
             await self._send(start)
             await self._send({"type": "http.response.body", "body": b"".join(chunks)})
             return
@@ -155,7 +155,7 @@ class Exchange:
         task = self._watchdog.watch()
         try:
             await self._send(start)
-            for piece in [b"".join(chunks)] if size <= _PIECE_BYTES else _pieces(chunks):
+            for piece in _pieces(chunks):
                 size -= len(piece)
                 await self._send(
                     {"type": "http.response.body", "body": piece, "more_body": size > 0}

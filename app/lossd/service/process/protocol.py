@@ -8,7 +8,6 @@ from collections.abc import Callable
 from typing import Any
 
 from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
-from uvicorn.protocols.http.flow_control import HIGH_WATER_LIMIT
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 _OK = STATUS_LINE[200]
@@ -97,10 +96,18 @@ class Protocol(HttpToolsProtocol):
         self.send_400_response(message)
 
     def on_body(self, body: bytes) -> None:
-        # uvicorn copies each piece into a bytearray and out again. From b"" it copies nothing.
-        if len(body) > HIGH_WATER_LIMIT and not self.cycle.body:
-            self.cycle.body = b""  # type: ignore[assignment]
-        super().on_body(body)
+        """Hand a piece over as it is, unless the one before it is still unread.
+
+        uvicorn copies each piece twice, and stops and starts reading for each large one.
+        """
+        cycle = self.cycle
+        if cycle.body or cycle.response_complete:
+            if not isinstance(cycle.body, bytearray):
+                cycle.body = bytearray(cycle.body)
+            super().on_body(body)
+        else:
+            cycle.body = body  # type: ignore[assignment]
+            cycle.message_event.set()
 
     def on_response_complete(self) -> None:
         if self._holder.head is not None:  # The answer to HEAD has no body to go with.
