@@ -68,7 +68,7 @@ def test_a_refusal_stays_small_whatever_the_body_holds(client):
 
 
 def test_a_wrong_path_or_method_is_a_problem_document(client):
-    assert "/docs" in refusal(client.post("/v1/losses/hinge", content=BODY), 404)["detail"]
+    assert "/docs" in refusal(client.post("/v1/losses/nothing", content=BODY), 404)["detail"]
     response = client.get(PATH)
     refusal(response, 405)
     assert response.headers["allow"] == "POST"

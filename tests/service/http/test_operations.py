@@ -51,6 +51,12 @@ def test_the_key_opens_them(guarded, prefix):
     assert "lossd_workers 1" in guarded.get(f"{prefix}/metrics", headers=KEY).text
 
 
+def test_a_small_request_needs_the_key_with_no_cors_in_front():
+    with Server(api_key="open-sesame") as server:
+        refusal(server.client.post(PATH, content=SMALL), 401)
+        assert_scored(server.client.post(PATH, content=SMALL, headers=KEY))
+
+
 def test_no_other_spelling_of_a_path_avoids_the_key(guarded):
     for path in (PREFIX * 2 + PATH, PATH + "/", PATH + "%0A", PATH.replace("-", "%2D")):
         assert guarded.post(path, content=SMALL).status_code in (401, 404), path

@@ -1,12 +1,14 @@
 """What the tuned protocol must still do as uvicorn's own does."""
 
 import asyncio
+import re
 from functools import partial
 
 import uvicorn
 
 from lossd.service.application import create_app
-from lossd.service.process.protocol import Protocol
+from lossd.service.http.gateway import Gateway
+from lossd.service.process.shortcut import ShortcutProtocol
 from tests.service.process.traffic import PATH, SMALL
 from tests.support import free_port
 
@@ -24,7 +26,7 @@ def read_until_closed(*requests):
         return received
 
     async def main():
-        protocol, port = partial(Protocol, stall_seconds=60), free_port()
+        protocol, port = partial(ShortcutProtocol, stall_seconds=60), free_port()
         config = uvicorn.Config(
             create_app(),
             port=port,
@@ -32,6 +34,8 @@ def read_until_closed(*requests):
             ws="none",
             lifespan="off",
             log_config=None,
+            access_log=False,
+            proxy_headers=False,
             timeout_keep_alive=1,
         )
         server = uvicorn.Server(config)
@@ -63,3 +67,27 @@ def test_an_offer_to_upgrade_is_declined_for_each_of_many_pipelined_requests():
     answers, refused = read_until_closed((head + SMALL) * 1_200, tunnel)
     assert answers.count(b'"cost":0.693147') == 1_200
     assert refused.startswith(b"HTTP/1.1 405")
+
+
+def test_a_small_success_needs_no_task_and_is_the_same_answer(monkeypatch):
+    started, ordinary = [], Gateway.__call__
+
+    async def spy(self, scope, receive, send):
+        started.append(dict(scope["headers"])[b"name"])
+        await ordinary(self, scope, receive, send)
+
+    def request(name, body, more=b""):
+        head = b"POST %b HTTP/1.1\r\nname: %b\r\n%b" % (PATH.encode(), name, more)
+        return head + b"content-length: %d\r\n\r\n%b" % (len(body), body)
+
+    monkeypatch.setattr(Gateway, "__call__", spy)
+    plain, closing, refused = read_until_closed(
+        request(b"plain", SMALL),
+        request(b"closing", SMALL, b"connection: close\r\n"),
+        request(b"refused", b"{}"),
+    )
+    assert sorted(started) == [b"closing", b"refused"]
+    assert b'"cost":0.693147' in plain
+    assert refused.startswith(b"HTTP/1.1 422")
+    varying = re.compile(rb"(?<=date:).*|connection: close\r\n")
+    assert varying.sub(b"", plain) == varying.sub(b"", closing)

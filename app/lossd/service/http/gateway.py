@@ -4,19 +4,21 @@ FastAPI's middleware, routing and dependencies cost more than a small request's 
 """
 
 from asyncio import CancelledError
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from time import perf_counter
+from typing import Any
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lossd.errors import TooLargeError
-from lossd.formats.document import Chunk
+from lossd.formats.document import Body, Chunk
 from lossd.operations.operation import Operation
 from lossd.service.http.admission import Admission
 from lossd.service.http.auth import ApiKey
 from lossd.service.http.exchange import Exchange, Headers, Watchdog
 from lossd.service.http.metrics import CLIENT_GONE, Meter
+from lossd.service.http.negotiation import Formats
 from lossd.service.http.pipeline import Pipeline
 from lossd.service.http.pool import ClientGoneError, Pool, busy
 from lossd.service.http.problems import refusal
@@ -74,15 +76,37 @@ class Gateway:
                 scope["path"] = self._prefix + scope["path"]
         return scope
 
-    async def _answer(self, pipeline: Pipeline, scope: Scope, exchange: Exchange) -> _Answer:
-        headers = dict(scope["headers"])
+    def answer_at_once(
+        self, scope: Mapping[str, Any], body: Body
+    ) -> tuple[str, Sequence[Chunk]] | None:
+        """The type and bytes of the answer to a whole request, if it is an instant success."""
+        pipeline = self._pipelines.get(scope["path"])
+        if pipeline is None or scope["method"] != "POST":
+            return None
+        started, allowance = perf_counter(), self._admission.instant.allowance
+        try:
+            formats = self._formats(pipeline, dict(scope["headers"]))
+            allowance.limits.check_bytes(len(body))
+            chunks, records = pipeline.answer(body, scope["query_string"], formats, allowance)
+        except Exception:
+            return None  # It is served again in the ordinary way, which refuses or queues it.
+        self._meter.begin()
+        self._meter.end(pipeline.path, 200, records, perf_counter() - started)
+        return formats.answer, chunks
+
+    def _formats(self, pipeline: Pipeline, headers: dict[bytes, bytes]) -> Formats:
+        """What the headers ask for, if they have the key."""
         if self._key:
             self._key.check(headers.get(b"authorization", b""))
-        formats = pipeline.negotiate(
+        return pipeline.negotiate(
             headers.get(b"content-type", b""),
             headers.get(b"content-encoding", b""),
             headers.get(b"accept", b""),
         )
+
+    async def _answer(self, pipeline: Pipeline, scope: Scope, exchange: Exchange) -> _Answer:
+        headers = dict(scope["headers"])
+        formats = self._formats(pipeline, headers)
         length, query = headers.get(b"content-length"), scope["query_string"]
         body = await exchange.receive_body(length and int(length), self._limits)
         head = [(b"content-type", formats.answer.encode())]

@@ -10,6 +10,9 @@ from typing import Any
 from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
+MOST_UNREAD_BYTES = 200_000
+"""A connection stops reading while it holds more of a body than this."""
+
 _OK = STATUS_LINE[200]
 _LONGEST_URL = 65_535  # httptools parses none longer.
 # The gateway's watchdog must end a stalled download, and count it, before its connection goes.
@@ -101,21 +104,25 @@ class Protocol(HttpToolsProtocol):
         uvicorn copies each piece twice, and stops and starts reading for each large one.
         """
         cycle = self.cycle
-        if cycle.body or cycle.response_complete:
+        if cycle.response_complete:
+            return
+        if not cycle.body:
+            cycle.body = body  # type: ignore[assignment]
+        else:
             if not isinstance(cycle.body, bytearray):
                 cycle.body = bytearray(cycle.body)
-            super().on_body(body)
-        else:
-            cycle.body = body  # type: ignore[assignment]
-            cycle.message_event.set()
+            cycle.body += body
+            if len(cycle.body) > MOST_UNREAD_BYTES:
+                self.flow.pause_reading()
+        cycle.message_event.set()
 
     def on_response_complete(self) -> None:
         if self._holder.head is not None:  # The answer to HEAD has no body to go with.
             self._holder.write(b"")
-        if self.pipeline:
-            super().on_response_complete()
-        elif not self.transport.is_closing():
+        if not self._socket.is_closing():
             self.flow.resume_reading()
+            if self.pipeline:
+                super()._start_asgi_task(*self.pipeline.pop())
 
     def _check_idle(self, last_cycle: object) -> None:
         """Close a connection that has been idle since the last check.

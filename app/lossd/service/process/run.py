@@ -15,7 +15,7 @@ from uvicorn.supervisors import Multiprocess
 from lossd.service.application import create_app, create_metrics
 from lossd.service.http.metrics import MetricsTable
 from lossd.service.process.logs import log_config
-from lossd.service.process.protocol import Protocol
+from lossd.service.process.shortcut import ShortcutProtocol
 from lossd.service.process.tuning import tune_process
 from lossd.service.process.workers import default_workers
 from lossd.service.settings import Settings
@@ -36,7 +36,7 @@ class _Supervisor(Multiprocess):
 
 def serve(settings: Settings) -> None:
     workers = settings.workers or default_workers()
-    protocol = partial(Protocol, stall_seconds=settings.stall_seconds)
+    protocol = partial(ShortcutProtocol, stall_seconds=settings.stall_seconds)
     config = uvicorn.Config(
         partial(_create_worker, settings, create_metrics(workers)),
         factory=True,
