@@ -219,12 +219,12 @@ def check_ids(value: object, blank: str = "") -> Column:
     return names if is_missing is None else renamed(names, is_missing, blank)
 
 
-def _check_groups(value: object) -> Column:
+def check_groups(value: object) -> Column:
     names = check_ids(value, BLANK)
     return names if (is_blank := blanks(names)) is None else renamed(names, is_blank, BLANK)
 
 
-NameColumn = Annotated[Column, Role(Kind.NAMES), checked_by(_check_groups, nested(_Name | None))]
+NameColumn = Annotated[Column, Role(Kind.NAMES), checked_by(check_groups, nested(_Name | None))]
 """An empty or missing name is `BLANK`."""
 Ids = Annotated[Column, Role(Kind.IDS), checked_by(check_ids, nested(_Name | None))]
 """A missing id is the empty name, which `names.blanks` finds."""

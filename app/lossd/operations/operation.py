@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cache
-from typing import Any, ClassVar, get_args, get_origin
+from typing import Any, ClassVar, TypeVar, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, with_config
+from pydantic import BaseModel, ConfigDict, GetJsonSchemaHandler, TypeAdapter, with_config
+from typing_extensions import is_typeddict
 
 from lossd.errors import InvalidError
 from lossd.inputs.records import counted_records
 from lossd.inputs.roles import Fields, Kind, Role
 from lossd.kernel.blocks import Array
 
-described = with_config(ConfigDict(use_attribute_docstrings=True))
-"""For an answer's TypedDict: the docstring under each field describes it in the spec."""
+Answer = TypeVar("Answer", bound=type)
 
 _PLAIN_KINDS = (
     (tuple, Kind.KEYWORDS),
@@ -21,6 +21,22 @@ _PLAIN_KINDS = (
     (int, Kind.NUMBER),
     (bool, Kind.FLAG),
 )
+
+
+def described(answer: Answer) -> Answer:
+    """For an answer's TypedDict: the docstring under each field describes it in the spec."""
+
+    def with_inherited(schema: Any, handler: GetJsonSchemaHandler) -> Any:
+        # Pydantic reads only the docstrings in the class's own body.
+        reference = handler(schema)
+        fields = handler.resolve_ref_schema(reference)["properties"]
+        for base in filter(is_typeddict, vars(answer)["__orig_bases__"]):
+            for name, field in TypeAdapter(base).json_schema()["properties"].items():
+                fields[name].setdefault("description", field.get("description"))
+        return reference
+
+    setattr(answer, "__get_pydantic_json_schema__", with_inherited)  # noqa: B010
+    return with_config(ConfigDict(use_attribute_docstrings=True))(answer)
 
 
 class Schema(BaseModel):

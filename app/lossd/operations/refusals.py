@@ -32,7 +32,7 @@ def located(
         if place := origin.locate(path) if origin else None:
             is_missing = detail == _REWORDED["missing"]
             detail = f"{detail}: {place}" if is_missing else f"{place}: {detail}"
-        errors.append({"pointer": _pointer(path), "detail": shorten(detail, LONGEST_DETAIL)})
+        errors.append({"pointer": pointer_to(path), "detail": shorten(detail, LONGEST_DETAIL)})
     return InvalidFieldsError(errors)
 
 
@@ -56,6 +56,6 @@ def shorten(text: str, size: int) -> str:
     return text if short == text else short + "..."
 
 
-def _pointer(path: Path) -> str:
+def pointer_to(path: Path) -> str:
     steps = (shorten(str(step), _LONGEST_STEP) for step in path)
     return "".join("/" + step.replace("~", "~0").replace("/", "~1") for step in steps)

@@ -7,9 +7,11 @@ from pydantic import ValidationError
 
 from lossd.errors import InvalidError
 from lossd.inputs.origin import Origin
+from lossd.operations.evaluations.base import Reporting
 from lossd.operations.operation import Operation
 from lossd.operations.refusals import located
 from lossd.operations.validation import validated
+from lossd.reports.tally import Tally
 
 
 def run(
@@ -30,3 +32,13 @@ def run(
     except (InvalidError, ValidationError) as error:
         raise located(error, origin) from None
     return answer if origin is None else {**answer, **origin.columns_used()}
+
+
+def tally(
+    operation: type[Reporting], values: Mapping[str, Any], origin: Origin | None = None
+) -> Tally:
+    """As `run`, but for one batch of a report, which is left unfinished so that it can merge."""
+    try:
+        return validated(operation, values).tally()
+    except (InvalidError, ValidationError) as error:
+        raise located(error, origin) from None

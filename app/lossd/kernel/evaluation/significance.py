@@ -24,7 +24,7 @@ class SamplingError(NamedTuple):
     def interval(self, mean: Floats, level: float) -> tuple[Floats, Floats]:
         from scipy.special import stdtrit
 
-        critical = -stdtrit(self.degrees_of_freedom, (1 - level) / 2)
+        critical = -np.asarray(stdtrit(self.degrees_of_freedom, (1 - level) / 2), np.float64)
         below = np.maximum(critical, _inverse_hall(critical, self.skewness))
         above = np.minimum(-critical, _inverse_hall(-critical, self.skewness))
         return mean - self.scale * below, mean - self.scale * above

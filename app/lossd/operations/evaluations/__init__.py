@@ -1,6 +1,13 @@
 """Reports that compare models on the same records."""
 
-from lossd.operations.evaluations.classifiers import EvaluateBinary, EvaluateCategorical
+from lossd.operations.evaluations.binary import EvaluateBinary
+from lossd.operations.evaluations.categorical import EvaluateCategorical
+from lossd.operations.evaluations.merge import MergeReports
 from lossd.operations.evaluations.tokens import EvaluateTokens
 
-EVALUATIONS = (EvaluateBinary, EvaluateCategorical, EvaluateTokens)
+EVALUATIONS = (
+    EvaluateBinary,
+    EvaluateCategorical,
+    EvaluateTokens,
+    MergeReports,
+)

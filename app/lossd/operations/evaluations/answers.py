@@ -1,6 +1,6 @@
-"""The shape of a report. What is undefined is left out."""
+"""What the answers of every kind of report share. What is undefined is left out."""
 
-from typing import NotRequired
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -14,10 +14,16 @@ from lossd.operations.operation import described
 class WorstRecord(TypedDict):
     index: int
     """The record's position, from 0. In a file, its data row less 1."""
-    id: NotRequired[str | float]
-    """Its entry in `ids`."""
     loss: Number
     """Its loss, unweighted."""
+    id: NotRequired[str | float | bool]
+    """Its entry in `ids`."""
+    label: NotRequired[str | float | bool]
+    """Its label."""
+    prediction: NotRequired[str | float | list[float]]
+    """The model's probability of the positive class, its likeliest class, or its value."""
+    group: NotRequired[str]
+    """Its group."""
 
 
 @described
@@ -26,6 +32,10 @@ class GroupReport(TypedDict):
     """The group's records."""
     cost: NotRequired[Number]
     """Their weighted mean loss, unless they have no weight."""
+    interval: NotRequired[list[Number]]
+    """That cost's interval, if the group has two clusters or more."""
+    bias: NotRequired[Number]
+    """For binary and regression, the mean prediction less the mean label."""
     perplexity: NotRequired[Number]
     """For tokens, e to that cost in nats."""
 
@@ -33,7 +43,7 @@ class GroupReport(TypedDict):
 @described
 class Histogram(TypedDict):
     edges: list[float]
-    """Equal steps from 0 to the largest finite loss."""
+    """Equal steps from 0, or from the least loss if that is negative, to the largest finite one."""
     counts: list[int]
     """The records in each bin, which is [low, high) with the last closed."""
     shares: list[float]
@@ -41,47 +51,13 @@ class Histogram(TypedDict):
 
 
 @described
-class CalibrationBin(TypedDict):
-    low: float
-    """The bin's lower edge, which it includes."""
-    high: float
-    """The bin's upper edge, which only the last bin includes."""
-    count: int
-    """The bin's records."""
-    predicted: float
-    """Their mean probability: of the positive class, or of the top label."""
-    observed: float
-    """How often that class was the label."""
-
-
-@described
 class ModelReport(TypedDict):
     cost: Number
-    """The weighted mean cross-entropy."""
+    """The weighted mean loss."""
     standard_error: NotRequired[Number]
-    """√(n/(n − 1)·Σ w²·(loss − cost)²) / Σ w. Not for an infinite cost or a single record."""
+    """The cost's cluster-robust standard error. Not for an infinite cost or a single cluster."""
     interval: NotRequired[list[Number]]
-    """The cost's t interval, `[low, high]`."""
-    clipped: int
-    """The records whose loss `epsilon` changed."""
-    unclipped_cost: NotRequired[Number]
-    """The cost with no floor, whenever `clipped` is not 0."""
-    max_row_sum_error: NotRequired[float]
-    """The furthest that a row of probabilities was from summing to 1, before it was divided."""
-    brier: NotRequired[float]
-    """The mean squared error of the probabilities; for categorical, summed over classes."""
-    accuracy: NotRequired[float]
-    """How often the likeliest class was the label. Ties go to the first class."""
-    auc: NotRequired[float]
-    """For binary, the area under the ROC curve. Not with one class."""
-    ece: NotRequired[float]
-    """The expected calibration error: the mean gap between `predicted` and `observed`."""
-    perplexity: NotRequired[Number]
-    """For tokens, e to the cost in nats: the corpus's, not a mean of its documents'."""
-    bits_per_byte: NotRequired[Number]
-    """For tokens with `bytes`, the total loss in bits over the total length."""
-    calibration: NotRequired[list[CalibrationBin]]
-    """The reliability diagram's bins that are not empty."""
+    """The cost's interval, `[low, high]`. It allows for skew and for uneven clusters."""
     worst: list[WorstRecord]
     """The records of the largest loss, with ties by lowest index."""
     groups: NotRequired[dict[str, GroupReport]]
@@ -91,34 +67,52 @@ class ModelReport(TypedDict):
 
 
 @described
-class Comparison(TypedDict):
+class GroupComparison(TypedDict):
+    verdict: Literal["better", "worse", "same", "undecided"]
+    """What the records show of the model. `same` is within `margin`; `undecided` shows nothing."""
+    difference: NotRequired[Number]
+    """The model's cost less the reference's, so negative is better. Not if both are infinite."""
+    interval: NotRequired[list[Number]]
+    """The difference's interval, `[low, high]`."""
+
+
+@described
+class Comparison(GroupComparison):
     model: str
     """The model that is compared."""
     reference: str
     """The model that it is compared with."""
-    difference: NotRequired[Number]
-    """The model's cost less the reference's, so negative is better. Not if both are infinite."""
     standard_error: NotRequired[Number]
-    """The standard error of the per-record differences."""
-    interval: NotRequired[list[Number]]
-    """The difference's t interval, `[low, high]`."""
+    """The difference's cluster-robust standard error."""
     p_value: NotRequired[float]
-    """From the two-sided paired t test. Not for models whose losses are identical."""
+    """Of a two-sided paired test. Not where the losses differ only by rounding."""
+    adjusted_p_value: NotRequired[float]
+    """Holm's, over the report's comparisons. The verdict rests on this."""
+    groups: NotRequired[dict[str, GroupComparison]]
+    """The same in each group, with the verdicts adjusted over the groups."""
 
 
 @described
 class Report(ColumnsUsed):
+    """With `partial` it has `count` and `state`, and none of the figures."""
+
     count: int
     """The records that were not ignored, zero weights included."""
-    unit: Unit
+    state: NotRequired[str]
+    """With `partial`, the text to send to `evaluations/merge`."""
+    skipped: NotRequired[int]
+    """With `skip_unlabelled`, the records that had no label."""
+    total_weight: NotRequired[Number]
+    """The sum of the records' weights."""
+    clusters: NotRequired[int]
+    """The number of independent units behind every interval."""
+    unit: NotRequired[Unit]
     """The unit of every cost and loss."""
-    level: float
-    """The level of every interval."""
-    baseline_cost: NotRequired[float]
-    """The cost of always predicting the labels' frequencies. Not for tokens."""
+    level: NotRequired[float]
+    """The level of every interval and verdict."""
+    margin: NotRequired[float]
+    """A difference in cost that the verdicts take as too small to matter."""
     groups_omitted: NotRequired[int]
     """With `groups`, how many were left out for being beyond `max_groups`."""
-    models: dict[str, ModelReport]
-    """Each model's figures, by name."""
-    comparisons: list[Comparison]
+    comparisons: NotRequired[list[Comparison]]
     """Each other model against the reference, record by record."""

@@ -1,28 +1,48 @@
 """The request for a report on language models' log-probabilities."""
 
-from typing import Any, ClassVar
+import math
+from typing import Any, ClassVar, NotRequired, cast
 
 import numpy as np
 
-from lossd.errors import InvalidError
 from lossd.inputs.arrays import (
     LogProbabilities,
     NonNegative,
+    Number,
     refuse_first,
 )
 from lossd.inputs.records import (
+    Shape,
     check_records,
 )
-from lossd.kernel.reduction import NATS_PER, exp_or_infinity, to_unit
-from lossd.operations.evaluations.answers import Report
-from lossd.operations.evaluations.base import MODELS, Evaluation, ModelFigures, ModelName
-from lossd.operations.operation import Schema
+from lossd.kernel.reduction import to_unit
+from lossd.operations.evaluations.answers import ModelReport, Report
+from lossd.operations.evaluations.base import MODELS, Evaluation, ModelName
+from lossd.operations.operation import Schema, described
+from lossd.reports.kinds.tokens import TokensBatch, TokensTally
+from lossd.reports.records import Clusters
 
 _PLACEHOLDER = -9999.0
 _PLACEHOLDER_DETAIL = (
     "-9999 is the placeholder that OpenAI-style APIs give a token outside their top list, not a "
     "log-probability; get the token's real value, or leave the token out"
 )
+
+
+@described
+class TokenFigures(ModelReport):
+    clipped: int
+    """Always 0: a token's probability has no floor."""
+    perplexity: Number
+    """e to the cost in nats: the corpus's, not a mean of its documents'."""
+    bits_per_byte: NotRequired[Number]
+    """With `bytes`, the total loss in bits over the total length."""
+
+
+@described
+class TokensReport(Report):
+    models: NotRequired[dict[str, TokenFigures]]
+    """Each model's figures, by name."""
 
 
 class TokenModel(Schema):
@@ -34,7 +54,7 @@ class EvaluateTokens(Evaluation):
     """How well does each language model predict a corpus, and is it really better?
 
     The cost is the mean of **−log p** over the tokens, and `perplexity` is e to that cost. `groups`
-    are documents. Tokens of one document are not independent, so the intervals are optimistic.
+    are documents.
     """
 
     path = "/v1/evaluations/tokens"
@@ -54,30 +74,34 @@ class EvaluateTokens(Evaluation):
     bytes: NonNegative | None = None
     """Each token's length in bytes, for `bits_per_byte`."""
 
-    def run(self) -> Report:
+    def run(self) -> TokensReport:
+        return cast(TokensReport, self._finished(self.tally()))
+
+    def tally(self) -> TokensTally:
         shape = self._scores(next(iter(self.models)))[0].shape
-        reporter = self._reporter(shape)
-        sample, nats_per_unit = reporter.sample, NATS_PER[self.unit]
-        mean_bytes = 0.0
+        records, lengths, losses = self._records(shape), None, {}
         if self.bytes is not None:
             check_records(self.bytes.shape, shape, "the first model", "bytes")
-            mean_bytes = sample.mean(sample.select(np.asarray(self.bytes, np.float64).ravel()))
-            if not mean_bytes:
-                raise InvalidError("are all 0, so there is no length to divide by", "bytes")
-
-        def evaluate(name: str) -> ModelFigures:
+            lengths = records.select(np.asarray(self.bytes, np.float64).ravel())
+        for name in self.models:
             scores, path = self._scores(name)
             check_records(scores.shape, shape, "the first model", *path)
             refuse_first(scores == _PLACEHOLDER, lambda _: _PLACEHOLDER_DETAIL, *path)
-            losses = to_unit(np.abs(sample.select(scores.ravel()), dtype=np.float64), self.unit)
-            report = reporter.describe(losses)
-            for part in (report, *report.get("groups", {}).values()):
-                if "cost" in part:
-                    part["perplexity"] = exp_or_infinity(part["cost"] * nats_per_unit)
-            if mean_bytes:
-                report["bits_per_byte"] = (
-                    report["cost"] * nats_per_unit / NATS_PER["bits"] / mean_bytes
-                )
-            return report, losses
+            nats = np.abs(records.select(scores.ravel()), dtype=np.float64)
+            losses[name] = to_unit(nats, self.unit)
+        options = self._options(bytes=lengths is not None)
+        batch = TokensBatch(options=options, records=records, losses=losses, lengths=lengths)
+        return TokensTally.of(batch)
 
-        return self._report(reporter, evaluate)
+    def _cluster_field(self) -> str | None:
+        return next((x for x in ("clusters", "groups") if getattr(self, x) is not None), None)
+
+    def _clusters(self, shape: Shape) -> Clusters:
+        """The documents: the groups, or else the rows. A flat list is one document."""
+        if self.clusters is not None:
+            return super()._clusters(shape)
+        size, is_flat = math.prod(shape), math.prod(shape[1:]) == 1
+        if self.groups is None and not is_flat:
+            return Clusters.of_items(shape[0], size)._replace(may_be_runs=True)
+        documents = next(iter(self._group_columns().values()), np.zeros(1))
+        return Clusters.named(documents, size, shape[0])._replace(may_be_runs=True)

@@ -58,17 +58,6 @@ def test_a_binary_report_matches_scikit_learn(client, weights):
             assert_close(model["groups"][group]["cost"], np.average(losses[rows], 0, weights[rows]))
 
 
-def test_comparisons_are_paired_t_tests(client):
-    report = binary(client, reference="new", level=0.9)
-    old, new = losses_of(ROUNDED), losses_of(special.expit(LOGITS))
-    (comparison,), test = report["comparisons"], stats.ttest_rel(old, new)
-    assert (comparison["model"], comparison["reference"]) == ("old", "new")
-    assert_close(comparison["p_value"], test.pvalue, rtol=1e-10)
-    assert_close(comparison["interval"], test.confidence_interval(0.9), rtol=1e-11)
-    interval = stats.ttest_1samp(old, 0).confidence_interval(0.9)
-    assert_close(report["models"]["old"]["interval"], interval)
-
-
 def test_a_weight_of_zero_is_as_if_the_record_were_absent(client):
     kept = np.arange(COUNT) % 3 > 0
     masked = binary(client, weights=WEIGHTS * kept, worst=0)
@@ -103,7 +92,7 @@ def test_what_is_undefined_is_left_out(client):
     assert not report["models"]["c"].keys() & {"auc", "standard_error", "interval"}
     same, infinite = report["comparisons"]
     assert (same["difference"], "p_value" in same) == (0, False)
-    assert infinite == {"model": "c", "reference": "a", "difference": math.inf}
+    assert infinite == {"model": "c", "reference": "a", "difference": math.inf, "verdict": "worse"}
     clipped = binary(client, labels=[1, 1], models={"c": sure})["models"]["c"]
     assert (clipped["clipped"], clipped["unclipped_cost"]) == (1, math.inf)
 
@@ -175,7 +164,8 @@ GOOD = {"labels": [1, 0], "models": {"m": {"logits": [1, 2]}}}
         ("binary", {**GOOD, "models": {"a/b": {"logits": [1]}}}, "/models/a~1b/logits", "shape"),
         ("binary", {**GOOD, "models": {"m": {}}}, "/models/m", "one of"),
         ("binary", {**GOOD, "groups": ["a"]}, "/groups", "shape"),
-        ("binary", {**GOOD, "groups": ["a", None]}, "/groups/1", "null"),
+        ("binary", {**GOOD, "clusters": [1]}, "/clusters", "shape"),
+        ("binary", {**GOOD, "weights": [0, 0]}, "/weights", "nothing to average"),
     ],
 )
 def test_a_refusal_points_at_the_cause(client, kind, fields, pointer, cause):

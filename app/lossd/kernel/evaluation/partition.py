@@ -1,0 +1,94 @@
+"""Split items into numbered parts, and reduce values over each part."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lossd.kernel.blocks import Array, Floats
+
+
+class Partition(NamedTuple):
+    codes: Array | None
+    """Each item's part, from 0. None where one part holds them all."""
+    parts: int = 1
+
+    def sums(self, values: Array) -> Floats:
+        """Over the last axis."""
+        if self.codes is None:
+            sums: Floats = values.sum(axis=-1, dtype=np.float64, keepdims=True)
+            return sums
+        if values.ndim == 1:
+            return np.bincount(self.codes, values, self.parts).astype(np.float64, copy=False)
+        return np.reshape([*map(self.sums, values)], (*values.shape[:-1], self.parts))
+
+    def totals(self, amounts: Floats | None, size: int) -> Floats:
+        """As `sums`, where None gives each of `size` items an amount of 1."""
+        if amounts is not None:
+            return self.sums(amounts)
+        if self.codes is None:
+            return np.array([float(size)])
+        return np.bincount(self.codes, minlength=self.parts).astype(np.float64)
+
+    def maxima(self, values: Floats) -> Floats:
+        """Over the last axis, of values that are not negative. An empty part gives 0."""
+        if self.codes is None:
+            maxima: Floats = values.max(axis=-1, initial=0.0, keepdims=True)
+            return maxima
+        maxima = np.zeros((*values.shape[:-1], self.parts))
+        for row in np.ndindex(values.shape[:-1]):
+            np.maximum.at(maxima[row], self.codes, values[row])
+        return maxima
+
+    def spread(self, by_part: Array) -> Array:
+        """Each item's entry of an array that has one for each part, along its last axis."""
+        return by_part if self.codes is None else by_part.take(self.codes, axis=-1)
+
+    def select(self, items: Array | slice | None) -> "Partition":
+        is_same = items is None or self.codes is None
+        return self if is_same else Partition(np.asarray(self.codes)[items], self.parts)
+
+
+WHOLE = Partition(None)
+
+
+def ratios(sums: Floats, totals: Floats) -> Floats:
+    """Weighted sums as means, and 0 where there is no weight."""
+    means: Floats = sums / np.where(totals > 0, totals, 1.0)
+    return means
+
+
+def largest_first(values: Array, count: int) -> Array:
+    """The indices of the largest values, with ties by lowest index, in linear time."""
+    count = min(count, values.size)
+    if not count:
+        return np.empty(0, np.intp)
+    # What a sample's largest reach, the whole's do too, so most values are passed over at once.
+    sample = values[: max(values.size // 32, count)]
+    candidates = np.flatnonzero(values >= np.partition(sample, -count)[-count])
+    values = values.take(candidates)
+    threshold = np.partition(values, -count)[-count]
+    above = np.flatnonzero(values > threshold)
+    chosen = np.concatenate([above, np.flatnonzero(values == threshold)[: count - above.size]])
+    ordered: Array = candidates[chosen[np.argsort(-values[chosen], kind="stable")]]
+    return ordered
+
+
+def largest_present(counts: Floats, most: int) -> Array:
+    """The positions of the largest counts that are not 0, in their own order."""
+    present = np.flatnonzero(counts)
+    return present if present.size <= most else np.sort(largest_first(counts, most))
+
+
+def equal_edges(bins: int, low: float = 0.0, high: float = 1.0) -> Floats:
+    shares = np.arange(bins + 1) / bins
+    return low * (1 - shares) + high * shares
+
+
+def equal_bins(values: Floats, edges: Floats) -> Partition:
+    """Each value's bin among evenly spaced edges: [low, high), with the last closed."""
+    bins, low = edges.size - 1, edges[0]
+    # The product rounds, so it is aimed a little low and each value then checks its upper edge.
+    scale = bins / 2 / (edges[-1] / 2 - low / 2) * (1 - 1e-12)
+    codes = (values * scale - low * scale if low else values * scale).astype(np.intp)
+    codes += values >= np.append(edges[1:-1], np.inf).take(codes)
+    return Partition(codes, bins)
