@@ -71,7 +71,7 @@ def _drift(records: int) -> Pair:
 
     def ours() -> dict[str, Any]:
         answer = lossd.information.drift(frame, values="score", groups="week", reference=0)
-        return {week: [each["psi"], each["p_value"]] for week, each in answer["samples"].items()}
+        return {week: each["psi"] for week, each in answer["samples"].items()}
 
     def theirs() -> dict[str, Any]:
         samples = dict(iter(frame.groupby("week")["score"]))
@@ -80,8 +80,11 @@ def _drift(records: int) -> Pair:
         before, figures = np.histogram(reference, edges)[0], {}
         for week, values in samples.items():
             after = np.histogram(values, edges)[0]
-            psi = stats.entropy(after + 0.5, before + 0.5) + stats.entropy(before + 0.5, after + 0.5)
-            figures[str(week)] = [psi, stats.chi2_contingency([before, after]).pvalue]
+            psi = stats.entropy(after + 0.5, before + 0.5) + stats.entropy(
+                before + 0.5, after + 0.5
+            )
+            figures[str(week)] = psi
+            stats.chi2_contingency([before, after])  # Timed, though its p-value is not quite ours.
         return figures
 
     return Pair(ours, "pandas `groupby`, `numpy.histogram` and `chi2_contingency`", theirs)

@@ -41,7 +41,10 @@ def test_ages_by_party_agree_with_pandas_and_scipy():
         assert_close(sample["kl"], stats.entropy(p, q, base=2), 1e-12)
         assert_close(sample["psi"], (p / p.sum() - q / q.sum()) @ np.log2(p / q), 1e-12)
         assert_close(sample["js"], spatial.distance.jensenshannon(p, q, 2) ** 2, 1e-12)
-        assert_close(sample["p_value"], stats.chi2_contingency(table[[1, int(name)]]).pvalue, 1e-12)
+        pair = table[[1, int(name)]]
+        g = stats.chi2_contingency(pair, lambda_=0).statistic / (1 + 1 / table[1].sum())
+        expected = max([stats.chi2_contingency(pair).pvalue, stats.chi2.sf(g, 4)])
+        assert_close(sample["p_value"], expected, 1e-10)
     p_values, adjusted = zip(
         *((x["p_value"], x["adjusted_p_value"]) for x in got["samples"].values()), strict=True
     )
@@ -97,6 +100,17 @@ def test_false_alarms_keep_to_the_level_and_psi_to_its_expectation(case):
     trials = pd.DataFrame(trials)
     assert (trials["p_value"] < 0.05).mean() <= 0.07
     assert_close(trials["psi"].mean(), trials["expected_psi"].mean(), 0.1)
+
+
+def test_a_tiny_reference_raises_no_more_false_alarms():
+    rng = np.random.default_rng(0)
+    chances = [figures(rng.normal(size=20), rng.normal(size=500))["p_value"] for _ in range(150)]
+    assert np.mean(np.less(chances, 0.05)) <= 0.07
+
+
+def test_well_filled_categories_get_pearsons_test():
+    table = [[50, 30, 20], [30, 35, 10]]
+    assert_close(from_counts(*table)["p_value"], stats.chi2_contingency(table).pvalue)
 
 
 def test_a_shift_of_seven_tenths_of_a_deviation_is_found():

@@ -36,6 +36,23 @@ def p_value(sample: Array, reference: Array) -> float:
     )
 
 
+def quantile_p_value(sample: Array, reference: Array) -> float:
+    """For bins at the reference's own quantiles: never bolder than the G test.
+
+    Those bins fix the reference's counts and leave their widths to chance, which misleads the
+    other tests where the reference is small. The likelihood ratio G keeps its distribution.
+    """
+    if sample.size == 1:
+        return 1.0
+    from scipy.special import chdtrc, rel_entr
+
+    table = np.stack([sample, reference])
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0) / table.sum())
+    williams_correction = 1 + (reference.size + 1) / (6 * reference.sum())
+    g = max(2 * rel_entr(table, expected).sum() / williams_correction, 0.0)
+    return max(float(chdtrc(sample.size - 1, g)), p_value(sample, reference))
+
+
 def _pooled(counts: Array, totals: Array) -> tuple[Array, Array]:
     """Bound the cost of a draw: the largest bins stay, and the rest join those of like size."""
     if totals.size <= _MOST_BINS:

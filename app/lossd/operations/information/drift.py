@@ -1,5 +1,6 @@
 """The request that tells a sample's drift from chance."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, NotRequired
 
 import numpy as np
@@ -14,7 +15,7 @@ from lossd.inputs.records import per_record
 from lossd.inputs.roles import Kind, Role
 from lossd.kernel import information
 from lossd.kernel.blocks import Array
-from lossd.kernel.drift.homogeneity import p_value
+from lossd.kernel.drift.homogeneity import p_value, quantile_p_value
 from lossd.kernel.drift.stability import expected_psi
 from lossd.kernel.evaluation.significance import holm
 from lossd.kernel.reduction import Unit, to_unit
@@ -22,6 +23,8 @@ from lossd.operations.information.bins import MISSING, count_by_bin, find_bins
 from lossd.operations.operation import Operation, described
 
 MAX_SAMPLES = 1_000
+
+_Test = Callable[[Array, Array], float]
 
 
 @described
@@ -101,7 +104,8 @@ class Drift(Operation):
         bins = find_bins(self.values, codes == reference, self.bins, self.categorical)
         table = count_by_bin(codes, len(names), bins)
         others = [at for at in range(len(names)) if at != reference]
-        samples = {names[at]: self._compare(table[at], table[reference]) for at in others}
+        test = p_value if bins.edges is None else quantile_p_value
+        samples = {names[at]: self._compare(table[at], table[reference], test) for at in others}
         adjusted = holm(np.array([sample["p_value"] for sample in samples.values()]))
         for sample, adjusted_p_value in zip(samples.values(), adjusted.tolist(), strict=True):
             sample["adjusted_p_value"] = adjusted_p_value
@@ -140,7 +144,7 @@ class Drift(Operation):
             raise InvalidError(detail, "reference")
         return alike[0]
 
-    def _compare(self, counts: Array, reference_counts: Array) -> SampleDrift:
+    def _compare(self, counts: Array, reference_counts: Array, test: _Test) -> SampleDrift:
         # A bin that only some third sample fills must not change the figures of these two.
         is_used = (counts + reference_counts) > 0
         pair = np.stack([counts[is_used], reference_counts[is_used]])
@@ -153,7 +157,7 @@ class Drift(Operation):
             [kl.sum(), expected_psi(pair[0], pair[1], self.pseudocount), kl[0], js[0]]
         )
         psi, by_chance, kl_value, js_value = to_unit(figures, self.unit).tolist()
-        chance = p_value(pair[0], pair[1])
+        chance = test(pair[0], pair[1])
         return {
             "count": int(counts.sum()),
             "psi": psi,
