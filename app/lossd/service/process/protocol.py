@@ -101,7 +101,7 @@ class Protocol(HttpToolsProtocol):
     def on_body(self, body: bytes) -> None:
         """Hand a piece over as it is, unless the one before it is still unread.
 
-        uvicorn copies each piece twice, and stops and starts reading for each large one.
+        uvicorn copies each piece twice, and stops and starts reading at only 64 KiB.
         """
         cycle = self.cycle
         if cycle.response_complete:
@@ -112,8 +112,8 @@ class Protocol(HttpToolsProtocol):
             if not isinstance(cycle.body, bytearray):
                 cycle.body = bytearray(cycle.body)
             cycle.body += body
-            if len(cycle.body) > MOST_UNREAD_BYTES:
-                self.flow.pause_reading()
+        if len(cycle.body) > MOST_UNREAD_BYTES:
+            self.flow.pause_reading()
         cycle.message_event.set()
 
     def on_response_complete(self) -> None:
