@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lossd.kernel.blocks import Array, Floats, blockwise
+from lossd.kernel.blocks import BLOCK_NUMBERS, Array, Floats, blockwise
 
 
 @np.errstate(all="ignore")
@@ -29,10 +29,23 @@ def bin_indices(values: Floats, edges: Floats) -> Array:
 
     def formula(block: Floats) -> list[Array]:
         # A binary search mispredicts its branches, so it is slower than trying every edge.
-        indices = np.isnan(block) * np.uint16(edges.size + 1)
+        indices = np.isnan(block).astype(np.min_scalar_type(edges.size + 1))
+        indices *= edges.size + 1
         for edge in edges:
-            indices += block > edge
+            indices += (block > edge).view(np.uint8)
         return [indices]
 
     indices: Array = blockwise(formula, values)[0]
     return indices
+
+
+def cross_tabulate(rows: Array, columns: Array, shape: tuple[int, int]) -> Array:
+    """How often each pair of a row's index and a column's occurs."""
+    counts = np.zeros(shape[0] * shape[1], np.intp)
+    step = max(BLOCK_NUMBERS, counts.size)
+    for start in range(0, rows.size, step):
+        cells = rows[start : start + step].astype(np.intp)
+        cells *= shape[1]
+        cells += columns[start : start + step]
+        counts += np.bincount(cells, minlength=counts.size)
+    return counts.reshape(shape)

@@ -11,7 +11,7 @@ from lossd.inputs.arrays import show
 from lossd.inputs.flaws import Flawed, index_of, missing_in, settled
 from lossd.inputs.names import Column, Names, factorize, names_in
 from lossd.kernel.blocks import Array, Floats, widen
-from lossd.kernel.drift.bins import bin_indices, quantile_edges
+from lossd.kernel.drift.bins import bin_indices, cross_tabulate, quantile_edges
 
 MAX_CATEGORIES = 100_000
 MAX_COUNTS = 2_000_000
@@ -44,7 +44,7 @@ def find_bins(column: Column | Flawed, is_reference: Array, most: int, categoric
     numbers = widen(values.ravel())
     if isinstance(column, Flawed):
         numbers = np.where(cast(Array, is_missing), np.nan, numbers)
-    edges = quantile_edges(numbers.compress(is_reference), numbers, most)
+    edges = quantile_edges(numbers[np.flatnonzero(is_reference)], numbers, most)
     ends = ["-Infinity", *map(show, edges.tolist())]
     names = [f"({low}, {high}]" for low, high in pairwise(ends)]
     return Bins(bin_indices(numbers, edges), [*names, f"({ends[-1]}, Infinity)"], edges)
@@ -56,9 +56,7 @@ def count_by_bin(samples: Array, sample_count: int, bins: Bins) -> Array:
     if sample_count * width > MAX_COUNTS:
         detail = f"have {width - 1:,} bins in each of {sample_count:,} samples"
         raise InvalidError(f"{detail}, and the limit is {MAX_COUNTS:,} counts in all", "values")
-    cells = np.multiply(samples, width, dtype=np.intp)
-    cells += bins.indices
-    table = np.bincount(cells, minlength=sample_count * width).reshape(-1, width)
+    table = cross_tabulate(samples, bins.indices, (sample_count, width))
     return table if table[:, -1].any() else table[:, :-1]
 
 
