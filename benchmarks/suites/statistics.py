@@ -1,4 +1,4 @@
-"""Calibration, drift and the regression report, beside the calls that a user would otherwise make."""
+"""Calibration, drift and the regression report, beside the calls that they replace."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from scipy import optimize, special, stats
+from sklearn import metrics
 from sklearn.calibration import _sigmoid_calibration
 
 import lossd
@@ -90,7 +91,58 @@ def _drift(records: int) -> Pair:
     return Pair(ours, "pandas `groupby`, `numpy.histogram` and `chi2_contingency`", theirs)
 
 
+def _regression_report(records: int) -> Pair:
+    labels, rng = tasks.logits(records), tasks.random(1)
+    models = {"old": 1.0, "new": 0.99}
+    frame = pd.DataFrame({name: rng.normal(labels, noise) for name, noise in models.items()})
+    frame = frame.assign(y=labels, site=pd.Categorical(rng.integers(20, size=records).astype(str)))
+
+    def ours() -> dict[str, Any]:
+        report = lossd.evaluations.regression(
+            frame, labels="y", predictions=[*models], groups="site"
+        )
+        (comparison,) = report["comparisons"]
+        figures = {"paired": [comparison["difference"], comparison["standard_error"]]}
+        figures["paired by site"] = _by_site(comparison, "difference")
+        for name, model in report["models"].items():
+            figures[name] = [
+                model[x] for x in ("cost", "standard_error", "rmse", "mae", "bias", "r2")
+            ]
+            figures[f"{name} by site"] = [_by_site(model, "cost"), _by_site(model, "bias")]
+            figures[f"{name} worst"] = [record["index"] for record in model["worst"]]
+            figures[f"{name} histogram"] = model["histogram"]["counts"]
+        return figures
+
+    def theirs() -> dict[str, Any]:
+        y, errors = frame["y"], {name: frame[name] - frame["y"] for name in models}
+        losses = {name: error**2 for name, error in errors.items()}
+        losses["paired"] = losses["new"] - losses["old"]
+        biases = {f"{name} bias": error for name, error in errors.items()}
+        sites = pd.DataFrame(losses | biases, copy=False).groupby(frame["site"])
+        means = sites.mean()
+        # What the intervals are made from, overall and in each site.
+        sites[[*losses]].agg(["sem", "skew"])
+        pd.DataFrame(losses, copy=False).skew()
+        figures = {"paired": [losses["paired"].mean(), losses["paired"].sem()]}
+        figures["paired by site"] = means["paired"]
+        for name in models:
+            loss, cost = losses[name], metrics.mean_squared_error(y, frame[name])
+            mae, r2 = metrics.mean_absolute_error(y, frame[name]), metrics.r2_score(y, frame[name])
+            figures[name] = [cost, loss.sem(), cost**0.5, mae, errors[name].mean(), r2]
+            figures[f"{name} by site"] = [means[name], means[f"{name} bias"]]
+            figures[f"{name} worst"] = loss.nlargest(10).index
+            figures[f"{name} histogram"] = np.histogram(loss, 20, (0, loss.max()))[0]
+        return figures
+
+    return Pair(ours, "scikit-learn's metrics and pandas", theirs)
+
+
+def _by_site(part: Mapping[str, Any], figure: str) -> list[float]:
+    return [group[figure] for _, group in sorted(part["groups"].items())]
+
+
 CASES: dict[str, Callable[[int], Pair]] = {
+    "regression report, 2 models and 20 groups": _regression_report,
     "Platt scaling": _platt,
     "temperature scaling, a twentieth as many rows of 1,000 classes": _temperature,
     "drift, 10 samples": _drift,

@@ -2,6 +2,7 @@
 
 from lossd.reports.kinds.binary import BinaryTally
 from lossd.reports.kinds.categorical import CategoricalTally
+from lossd.reports.kinds.regression import RegressionTally
 from lossd.reports.kinds.tokens import TokensTally
 from lossd.reports.tally import Tally
 
@@ -10,6 +11,7 @@ KINDS: dict[str, type[Tally]] = {
     for each in (
         BinaryTally,
         CategoricalTally,
+        RegressionTally,
         TokensTally,
     )
 }
