@@ -6,7 +6,12 @@ from scipy.special import rel_entr
 from scipy.stats import norm
 from sklearn.metrics import log_loss
 
-from lossd.formats.registry import ARROW, JSON_LINES, NPZ
+from lossd.errors import Error
+from lossd.formats.query import read_query
+from lossd.formats.registry import ARROW, CSV, JSON_LINES, NPZ, READERS
+from lossd.inputs.names import names_in
+from lossd.inputs.roles import Kind, Role
+from lossd.limits import UNLIMITED
 from tests.formats.files import BINARY, CATEGORICAL, FORMATS, TABLES, as_npz, send
 from tests.support import answer, assert_close, refusal
 
@@ -138,3 +143,65 @@ def test_a_fault_in_an_npz_names_its_array_and_index(client):
 def test_weights_that_start_late_are_gaps(client):
     body = '{"labels": 1, "logits": 0}\n' * 1000 + '{"labels": 1, "logits": 0, "weights": 2}'
     assert "'weights', data row 1: is empty" in fault(client, BINARY, body, "", JSON_LINES)
+
+
+def test_a_field_with_no_value_takes_nothing(client):
+    body = "labels,probabilities,weights\n1,0.75,9\n0,0.5,1"
+    result = answer(send(client, BINARY, body, "weights=&positive_label=&logits="))
+    assert_close(result["cost"], PETS_COST)
+    assert result["unused"] == ["weights"]
+
+
+ROLES = {
+    "scores": Role(Kind.NUMBERS, models_field="models"),
+    "kl": Role(Kind.NUMBERS, models_field="models", skips_model="reference"),
+    "reference": Role(Kind.TEXT),
+    "groups": Role(Kind.NAMES, keeps_names=True),
+    "features": Role(Kind.NUMBERS, has_feature_axis=True),
+    "prior": Role(Kind.OBJECT),
+}
+
+
+def read(query):
+    body = b"a,b,c,x_1,x_2,kl\n1,2,3,4,5,6"
+    return READERS[CSV](body, read_query(query.encode(), ROLES), ROLES, UNLIMITED)
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("kl=x_1&kl=x_2", {"b": 4, "c": 5}),
+        ("kl=x_1&kl=x_2&reference=b", {"a": 4, "c": 5}),
+        ("kl=&kl=x_2", {"c": 5}),
+        ("", {}),
+    ],
+)
+def test_extra_columns_go_to_the_models_other_than_the_reference(query, expected):
+    models = read(f"scores=a&scores=b&scores=c&{query}").values["models"]
+    assert {name: model["kl"][0] for name, model in models.items() if "kl" in model} == expected
+
+
+@pytest.mark.parametrize(
+    ("query", "words"),
+    [
+        ("scores=a&scores=b&scores=c&kl=kl", "other than the reference"),
+        ("prior=1", "a member at a time"),
+        ("reference.x=1", "is not a field"),
+    ],
+)
+def test_a_query_that_cannot_be_bound(query, words):
+    with pytest.raises(Error, match=words):
+        read(query)
+
+
+def test_several_groups_keep_their_names():
+    values, origin = read("groups=b&groups=a")
+    assert {name: names_in(x) for name, x in values["groups"].items()} == {"b": ["2"], "a": ["1"]}
+    assert origin.locate(("groups", "a", 0)) == "column 'a', data row 1"
+
+
+def test_features_mix_names_and_patterns_and_a_query_sets_a_nested_field():
+    values, origin = read("features=x_*&features=a&prior.std=2")
+    assert (values["features"].tolist(), values["prior"]) == ([[4, 5, 1]], {"std": 2})
+    assert origin.columns_used()["columns"] == {"features": ["x_1", "x_2", "a"]}
+    assert read("features=a").origin.columns_used()["columns"] == {"features": ["a"]}

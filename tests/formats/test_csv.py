@@ -1,5 +1,9 @@
 """A CSV as people save it gives the clean file's result, or a message that names the cause."""
 
+import csv
+import io
+from itertools import permutations
+
 import numpy as np
 import pytest
 from sklearn.metrics import log_loss
@@ -36,6 +40,17 @@ MESSY = {
     "trailing separator on the header": HEADER + ",\n" + ROWS,
     "unused repeated names": CLEAN.replace("\n", ",note\n"),
     "unused gaps": CLEAN.replace(",a\n", ",\n").replace(",b\n", ",#N/A\n"),
+    "semicolons in every line": "labels,probabilities,x;y\n1,0.75,a;b\n0,0.125,c;d\n1,0.5,e;f",
+    "numpy.savetxt": "# " + CLEAN,
+    "numpy.savetxt with spaces": "# labels probabilities\n1.0e+00 7.5e-01\n0 0.125\n1 0.5\n",
+    "comments as wide as the header": "# run,seed,host\n# " + CLEAN,
+    "a comment mark with no space": "#" + CLEAN,
+    "R's row names": '"labels" "probabilities"\n"1" 1 0.75\n"2" 0 0.125\n"3" 1 0.5\n',
+    "R's row names, unquoted": "labels,probabilities\nann,1,0.75\nbo,0,0.125\ncy,1,0.5\n",
+    "other bytes in an unused column": CLEAN.replace("note", "noté")
+    .replace(",b\n", ",é\0\n")
+    .encode("cp1252"),
+    "prose with line breaks": CLEAN.replace(",a\n", ',"so\nwell, yes, fine"\n'),
     "exponents": CLEAN.replace("0.75", "+7.5E-1"),
     "a cell longer than a block": CLEAN.replace(",b\n", f",{'b' * 3_000_000}\n"),
 }
@@ -79,10 +94,13 @@ def test_a_bad_cell_is_named(client, row, words):
         (EUROPEAN.replace("0,125", "1.250"), 422, "thousands separator"),
         (CLEAN.replace("note", "labels"), 422, "more than one column is named 'labels'"),
         (HEADER, 422, "has no rows"),
-        (CLEAN.replace(".", ","), 400, "Data row 1 of the CSV has 4 cells, where 3"),
-        (CLEAN + "Source: us\n", 400, "Data row 4 of the CSV has 1 cells"),
+        (CLEAN.replace(".", ","), 400, "Data row 1 has 4 cells, where 3"),
+        (CLEAN + "Source: us\n", 400, "Data row 4 has 1 cells"),
         (CLEAN.replace(",a\n", ',"a\n'), 400, "A quote opens at line 2"),
         ("1,0.75\n0,0.125", 400, "add a line of column names"),
+        (CLEAN.replace("\n", ""), 400, "--data-binary"),
+        ("labels,logits\n1,0,75\n2,0,5", 400, "such as a decimal comma"),
+        ('t,labels,logits\n",1,2\nno,0,3\n",1,4', 400, "A quote opens at line 2"),
         ("\n\n", 400, "is empty"),
         (CLEAN.encode("utf-16"), 400, "not UTF-8"),
         (CLEAN.encode("utf-16-le"), 400, "not UTF-8"),
@@ -103,3 +121,51 @@ def test_one_column(client):
     assert result["values"] == [1, 2]
     gap = send(client, "information/surprise", "probabilities\n0.5\n\n0.25\n")
     assert "data row 2: is empty" in refusal(gap)["detail"]
+
+
+@pytest.mark.parametrize(
+    ("body", "query"),
+    [
+        (CLEAN.replace(",", ":"), "separator=:"),
+        (CLEAN.replace(",", " "), "separator=space"),
+        (CLEAN.replace(",", "\t"), "separator=tab"),
+        (ROWS, "header=false&labels=0&probabilities=1"),
+        (EUROPEAN.split("\n", 1)[1], "header=false&labels=0&probabilities=1"),
+        ("1,0.75,a;b\n0,0.125,c;d\n1,0.5,e;f", "header=false&labels=0&probabilities=1"),
+        (CLEAN.encode("utf-16"), "charset=utf-16"),
+        (CLEAN.replace("labels", "größe").encode("cp1252"), "charset=cp1252&labels=größe"),
+        (CLEAN.replace("labels", "# of hits"), "labels=%23 of hits"),
+    ],
+)
+def test_options_say_how_to_read(client, body, query):
+    result = answer(send(client, BINARY, body, query))
+    assert_close(result["cost"], log_loss([1, 0, 1], [0.75, 0.125, 0.5]))
+
+
+@pytest.mark.parametrize(
+    ("query", "status", "words"),
+    [
+        ("separator=;;", 422, "one ASCII character"),
+        ("header=maybe", 422, "true or false"),
+        ("charset=punycode", 415, "is not known"),
+        ("charset=zlib", 415, "is not known"),
+    ],
+)
+def test_a_bad_option_is_explained(client, query, status, words):
+    assert words in refusal(send(client, BINARY, CLEAN, query), status)["detail"]
+
+
+TOKENS = ["so", '"', "no", '"', '"', '."', '"Hi', 'said"', '"a" b', "end", '"']
+
+
+@pytest.mark.parametrize("order", [*permutations(["ids", "labels", "logits"])])
+@pytest.mark.parametrize("quoting", [csv.QUOTE_NONE, csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_no_row_of_a_tsv_is_lost_to_a_quote(client, order, quoting):
+    is_bare = quoting == csv.QUOTE_NONE
+    tokens = TOKENS if is_bare else [*TOKENS, "\n", "a\tb", "\t\n"]
+    marks = {"delimiter": "\t", "quoting": quoting, "quotechar": None if is_bare else '"'}
+    writer = csv.DictWriter(body := io.StringIO(), order, **marks)
+    writer.writeheader()
+    writer.writerows({"ids": text, "labels": 1, "logits": at} for at, text in enumerate(tokens))
+    report = answer(send(client, "evaluations/binary", body.getvalue(), "worst=99"))
+    assert [record["id"] for record in report["models"]["logits"]["worst"]] == tokens

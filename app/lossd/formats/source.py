@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import Any
 
 from lossd.errors import UnsupportedError, quote
@@ -13,7 +13,7 @@ from lossd.limits import Limits
 _UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__")
 
 
-class Reading(Enum):
+class Reading(IntEnum):
     """What to make of a column that holds text."""
 
     NUMBERS = auto()
@@ -70,7 +70,7 @@ class Source(ABC):
         return None
 
     def summarise(self) -> dict[str, Any]:
-        """How many rows there are, and what each column holds."""
+        """How many rows there are, and what each column holds; and a sample of each."""
         raise UnsupportedError("This is not a table; send CSV, JSON Lines, Parquet or Arrow.")
 
 

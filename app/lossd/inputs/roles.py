@@ -56,6 +56,8 @@ class Role:
     """Whether a column of the field's own name fills it unasked."""
     sums_to_one: bool = False
     """Whether a row of it is a distribution, which shows what columns belong to it."""
+    is_of_labels: bool = False
+    """For classes: whether they name the columns of several labels a record, and nothing else."""
     has_feature_axis: bool = False
     """Whether its columns are features: always a list, and never named after classes."""
     keeps_names: bool = False

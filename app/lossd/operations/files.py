@@ -1,12 +1,13 @@
 """The request that says what a file holds."""
 
-from typing import Annotated, Any, ClassVar, Literal, NotRequired
+from typing import Annotated, Any, ClassVar, Literal, NotRequired, cast
 
 from typing_extensions import TypedDict
 
 from lossd.inputs.arrays import Number, checked_by
 from lossd.inputs.roles import Fields, Kind, Role
 from lossd.operations.operation import Operation, described
+from lossd.operations.suggestions import suggest
 
 
 @described
@@ -30,6 +31,27 @@ class ColumnSummary(TypedDict):
 
 
 @described
+class Suggested(TypedDict, total=False):
+    kind: Literal["binary", "categorical", "regression", "tokens", "documents"]
+    """The evaluation that suits the file. The other members are its query's fields."""
+    labels: str
+    positive_label: str
+    classes: list[str]
+    probabilities: list[str]
+    logits: list[str]
+    predictions: list[str]
+    log_probabilities: list[str]
+    log_likelihoods: list[str]
+    kl: list[str]
+    same_top: list[str]
+    reference: str
+    bytes: str
+    words: str
+    groups: str
+    ids: str
+
+
+@described
 class FileSummary(TypedDict):
     count: int
     """The number of data rows."""
@@ -37,10 +59,12 @@ class FileSummary(TypedDict):
     """The number of columns."""
     columns: list[ColumnSummary]
     """The first 2,000 columns, in the file's order."""
+    suggested: Suggested
+    """What the file makes plain. A field with two plausible readings is left out."""
 
 
 class DescribeFile(Operation):
-    """The columns of a CSV, JSON Lines, Parquet or Arrow file, as the other operations read it.
+    """The columns of a table, as the other operations read it, and the evaluation they suggest.
 
     Use it to choose the columns for a query. The body is the file itself.
     """
@@ -49,11 +73,13 @@ class DescribeFile(Operation):
     summary = "Describe a table"
     example: ClassVar[dict[str, Any]] = {"text/csv": "label,p\ncat,0.9\ndog,0.2\ncat,0.7\n"}
 
-    table: Annotated[FileSummary, Role(Kind.TABLE), checked_by(lambda table: table, Any)]
+    table: Annotated[Any, Role(Kind.TABLE), checked_by(lambda table: table, Any)]
 
     @classmethod
     def json_fields(cls) -> Fields:
         return {}
 
     def run(self) -> FileSummary:
-        return self.table
+        summary = dict(self.table)
+        samples = summary.pop("samples")
+        return cast(FileSummary, {**summary, "suggested": suggest(summary, samples)})

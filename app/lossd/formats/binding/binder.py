@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 from lossd.errors import InvalidError, Path
 from lossd.formats.binding import classes
-from lossd.formats.binding.choice import Choice
+from lossd.formats.binding.choice import Choice, classes_field, has_one_label
 from lossd.formats.binding.columns import ColumnReader
 from lossd.formats.binding.patterns import order_like
 from lossd.formats.binding.plan import EVERY_CLASS, make_plan
@@ -61,20 +60,23 @@ class _Binding:
     __slots__ = ("_choices", "_fields", "_reader", "_values", "doubts")
 
     def __init__(self, source: Source, selection: Selection, fields: Fields, limits: Limits):
-        options = dict(selection.options)
-        for name in options.keys() & READER_OPTIONS.keys() if options else ():
-            del options[name]
-        places, wanted, listed_classes = make_plan(selection.columns, options, fields, source)
-        if source.first_row:
-            places = replace(places, first_row=source.first_row)
+        options = selection.options
+        if not READER_OPTIONS.keys().isdisjoint(options):
+            options = {name: value for name, value in options.items() if name not in READER_OPTIONS}
+        plan = make_plan(selection.columns, options, fields, source)
+        places = (
+            replace(plan.places, first_row=source.first_row) if source.first_row else plan.places
+        )
         self._reader, self._fields = ColumnReader(source, places, Budget(limits)), fields
         self._choices, self._values = places.choices, {**options, **places.numbers}
         self.doubts: classes.Doubts = {}
-        if wanted:
-            source.load(wanted)
-        if takes_all := listed_classes == EVERY_CLASS:
+        if plan.table_field:
+            self._values[plan.table_field] = source.summarise()
+        if plan.wanted:
+            source.load(plan.wanted)
+        if takes_all := plan.classes == EVERY_CLASS:
             del self._values[field_of(Kind.CLASSES, fields) or ""]
-        if any(choice.stems for choice in self._choices):
+        if plan.has_patterns:
             self._settle_patterns(takes_all=takes_all)
 
     def paths(self) -> set[Path]:
@@ -84,29 +86,26 @@ class _Binding:
         return classes.label_names(self._choices, self._reader)
 
     def document(self) -> Document:
-        values, source = self._values, self._reader.source
-        if table_field := field_of(Kind.TABLE, self._fields):
-            values[table_field] = source.summarise()
+        values, reader = self._values, self._reader
         # Where a column's cells name their classes, the labels are names too, so it goes first.
-        ordered = {
-            choice.path: self._in_class_order(choice, names)
-            for choice in self._choices
-            if choice.role.form_of and (names := source.class_names(choice.positions[0]))
-        }
-        has_names = bool(ordered and field_of(Kind.CLASSES, self._fields))
+        ordered = {}
         for choice in self._choices:
-            holder: Any = values
-            for step in choice.path[:-1]:
-                holder = holder.setdefault(step, {})
-            if choice.path in ordered:
+            if choice.role.form_of and (names := reader.source.class_names(choice.positions[0])):
+                ordered[choice.path] = self._in_class_order(choice, names)
+        for choice in self._choices:
+            holder = values
+            if choice.role.models_field:
+                holder = values.setdefault(choice.role.models_field, {}).setdefault(
+                    choice.path[1], {}
+                )
+            if ordered and choice.path in ordered:
                 holder[choice.field] = ordered[choice.path]
-            elif has_names and choice.reading is Reading.LABELS:
-                holder[choice.field] = self._reader.value(choice._replace(reading=Reading.NAMES))
+            elif ordered and choice.reading is Reading.LABELS and self._classes_field():
+                holder[choice.field] = reader.value(choice._replace(reading=Reading.NAMES))
             else:
-                holder[choice.field] = self._reader.value(choice)
-        places = self._reader.places
-        if self._choices is not places.choices:
-            places = replace(places, choices=self._choices)
+                holder[choice.field] = reader.value(choice)
+        is_as_planned = self._choices is reader.places.choices
+        places = reader.places if is_as_planned else replace(reader.places, choices=self._choices)
         return Document(values, places)
 
     def _settle_patterns(self, *, takes_all: bool) -> None:
@@ -117,14 +116,16 @@ class _Binding:
             self._choices = [self._positive_last(choice) for choice in self._choices]
             return
         self._choices, stems = classes.in_one_order(self._choices)
-        if field := field_of(Kind.CLASSES, self._fields):
+        if field := self._classes_field():
             self._values[field] = list(stems)
 
+    def _classes_field(self) -> str | None:
+        return classes_field(self._choices, self._fields)
+
     def _is_binary(self) -> bool:
-        """Whether there is one label a record, which is a positive class or not."""
-        return field_of(Kind.CLASS, self._fields) is not None and any(
-            choice.role.kind is Kind.LABELS and not choice.is_matrix for choice in self._choices
-        )
+        """Whether there is one label a record, which is the positive class or is not."""
+        has_positive = field_of(Kind.CLASS, self._fields) is not None
+        return has_positive and has_one_label(self._choices) and not self._classes_field()
 
     def _positive_last(self, choice: Choice) -> Choice:
         is_first = len(choice.stems) == 2 and self._positive_place(choice.stems) == 0
@@ -137,8 +138,8 @@ class _Binding:
         """The scores of a column whose cells name their classes, in the order that all share."""
         order: list[int] | None = list(range(len(names)))
         place = self._reader.places.place(choice.positions[0])
-        if field := field_of(Kind.CLASSES, self._fields):
-            wanted = list(map(name_of, self._values.setdefault(field, names)))
+        if field := self._classes_field():
+            wanted = list(map(name_of, self._values.setdefault(field, sorted(names))))
             if (order := order_like(names, wanted)) is None:
                 detail = (
                     f"{place} scores {listed(names, 8)}, but the classes are {listed(wanted, 8)}"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lossd.errors import Path
 from lossd.formats.source import Reading
-from lossd.inputs.roles import Role
+from lossd.inputs.roles import Fields, Kind, Role, field_of
 
 
 class Choice(NamedTuple):
@@ -27,3 +27,13 @@ class Choice(NamedTuple):
         return self._replace(
             positions=[self.positions[at] for at in places], stems=[self.stems[at] for at in places]
         )
+
+
+def classes_field(choices: Sequence[Choice], fields: Fields) -> str | None:
+    """The field that takes what `*` stands for in the patterns, if any does."""
+    field = field_of(Kind.CLASSES, fields)
+    return None if field and fields[field].is_of_labels and has_one_label(choices) else field
+
+
+def has_one_label(choices: Sequence[Choice]) -> bool:
+    return any(choice.role.kind is Kind.LABELS and not choice.is_matrix for choice in choices)

@@ -5,7 +5,7 @@ from typing import Any
 
 from lossd.errors import InvalidError, quote
 from lossd.formats.binding import strays
-from lossd.formats.binding.choice import Choice
+from lossd.formats.binding.choice import Choice, classes_field
 from lossd.formats.binding.columns import ColumnReader
 from lossd.formats.binding.patterns import aligned
 from lossd.formats.source import Reading
@@ -41,52 +41,58 @@ def without_strays(
 ) -> tuple[list[Choice], Doubts]:
     """Pass over the columns that fit a pattern of scores but hold none."""
     labels = label_names(choices, reader)
-    kept: list[Choice] = []
+    field, kept = classes_field(choices, fields), list(choices)
     doubts: Doubts = {}
-    for choice in choices:
-        if choice.role.form_of and _suspects(choice, labels):
-            choice = _without_text(choice, labels, reader)
-            choice = _examined(choice, labels, reader, fields, doubts)
-        kept.append(choice)
+    for place, choice in enumerate(choices):
+        stems = choice.stems if choice.role.form_of else ()
+        if suspects := {
+            each for each in stems if each not in labels and folded(each) not in labels
+        }:
+            scores = _without_text(choice, suspects, reader)
+            kept[place], reasons = _examined(scores, suspects, reader, has_labels=bool(labels))
+            for at, reason in reasons.items() if field else ():
+                doubts[folded(scores.stems[at])] = _refusal(scores, at, reason, field or "", reader)
     return kept, doubts
 
 
-def _suspects(choice: Choice, labels: set[str]) -> list[int]:
-    return [at for at, stem in enumerate(choice.stems) if folded(stem) not in labels]
+def _examined(
+    choice: Choice, suspects: set[str], reader: ColumnReader, *, has_labels: bool
+) -> tuple[Choice, dict[int, str]]:
+    """The columns to keep, and a reason against each of those that is in doubt."""
+    every = range(len(choice.stems))
+    places = [at for at in every if choice.stems[at] in suspects]
+    rows = strays.sample_rows([reader.read(choice, at) for at in every]) if places else None
+    if rows is None:
+        return choice, {}
+    if choice.role.sums_to_one:
+        dropped = strays.spoiling_the_sum(rows, places)
+        return choice.keeping([at for at in every if at not in dropped]), {}
+    reasons = strays.plainly_no_class(choice.stems, rows, places)
+    if choice.text == "*" and has_labels:
+        # Nothing in the name of a column that is merely left over says that it holds scores.
+        reasons = dict.fromkeys(places, "may be a weight or an id") | reasons
+    return choice, reasons
 
 
-def _without_text(choice: Choice, labels: set[str], reader: ColumnReader) -> Choice:
-    texts = {at for at in _suspects(choice, labels) if strays.is_text(reader.read(choice, at))}
-    kept = [at for at in range(len(choice.stems)) if at not in texts]
+def _without_text(choice: Choice, suspects: set[str], reader: ColumnReader) -> Choice:
+    kept = [
+        at
+        for at, stem in enumerate(choice.stems)
+        if stem not in suspects or not strays.is_text(reader.read(choice, at))
+    ]
     # With nothing left, reading the text as numbers gives the clearest message.
     return choice.keeping(kept) if kept else choice
 
 
-def _examined(
-    choice: Choice, labels: set[str], reader: ColumnReader, fields: Fields, doubts: Doubts
-) -> Choice:
-    if not (suspects := _suspects(choice, labels)):
-        return choice
-    columns = [reader.read(choice, at) for at in range(len(choice.stems))]
-    if (rows := strays.sample_rows(columns)) is None:
-        return choice
-    if choice.role.sums_to_one:
-        dropped = strays.spoiling_the_sum(rows, suspects)
-        return choice.keeping([at for at in range(len(columns)) if at not in dropped])
-    if (classes_field := field_of(Kind.CLASSES, fields)) is None:
-        return choice
-    reasons = strays.plainly_no_class(choice.stems, rows, suspects)
-    if choice.text == "*" and labels:
-        # Nothing in the name of a column that is merely left over says that it holds scores.
-        reasons = dict.fromkeys(suspects, "may be a weight or an id") | reasons
-    for at, reason in reasons.items():
-        doubts[folded(choice.stems[at])] = InvalidError(
-            f"{quote(choice.text)} takes the {reader.places.place(choice.positions[at])}, which "
-            f"matches no label and {reason}; list the classes in `{classes_field}`, or take "
-            f"every one with `{classes_field}=*`",
-            classes_field,
-        )
-    return choice
+def _refusal(
+    choice: Choice, at: int, reason: str, field: str, reader: ColumnReader
+) -> InvalidError:
+    return InvalidError(
+        f"{quote(choice.text)} takes the {reader.places.place(choice.positions[at])}, which "
+        f"matches no label and {reason}; list the classes in `{field}`, or take every one with "
+        f"`{field}=*`",
+        field,
+    )
 
 
 def in_one_order(choices: Sequence[Choice]) -> tuple[list[Choice], Sequence[str]]:

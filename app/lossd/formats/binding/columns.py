@@ -37,17 +37,12 @@ class ColumnReader:
 
     def value(self, choice: Choice) -> ReadColumn | dict[str, ReadColumn]:
         """All of the choice's columns, as its field takes them."""
-        columns = []
-        for at, position in enumerate(choice.positions):
-            column = self._read.pop((position, choice.reading), None)
-            column = self._column(choice, at, choice.reading) if column is None else column
-            if self.source.has_bad_bytes:
-                self._check_encoding(position, column)
-            self._budget.spend_numbers(column.size)
-            columns.append(column)
         if not choice.is_matrix:
-            self._check_class_axis(choice, columns[0])
-            return columns[0]
+            column = self._take(choice, 0)
+            if choice.role.has_class_axis:
+                self._check_class_axis(choice, column)
+            return column
+        columns = [self._take(choice, at) for at in range(len(choice.positions))]
         if choice.role.keeps_names:
             names = [self.source.names[position] for position in choice.positions]
             return dict(zip(names, columns, strict=True))
@@ -66,6 +61,17 @@ class ColumnReader:
         flags, describe = (column.is_flawed[flat], column.is_missing[flat]), column.describe
         return Flawed(values, *flags, lambda at: describe(flat[at]), column.is_flawed_row)
 
+    def _take(self, choice: Choice, at: int) -> ReadColumn:
+        """A column that is used, and is not kept here any longer."""
+        position = choice.positions[at]
+        column = self._read.pop((position, choice.reading), None) if self._read else None
+        if column is None:
+            column = self._column(choice, at, choice.reading)
+        if self.source.has_bad_bytes:
+            self._check_encoding(position, column)
+        self._budget.spend_numbers(column.size)
+        return column
+
     def _check_encoding(self, position: int, column: ReadColumn) -> None:
         from lossd.formats.tables.utf8 import first_unreadable, not_text
 
@@ -78,7 +84,7 @@ class ColumnReader:
     def _check_class_axis(self, choice: Choice, column: ReadColumn) -> None:
         """A table's rows are records, so one column must not pass for one record's classes."""
         is_flat = len(column.shape) == 1 and not isinstance(values_of(column), Ragged)
-        if choice.role.has_class_axis and self.source.noun == "column" and is_flat:
+        if self.source.noun == "column" and is_flat:
             raise InvalidError(
                 f"{self.places.place(choice.positions[0])} has one score a row; give each class a "
                 "column by a pattern such as `p_*`, or use the binary operation",

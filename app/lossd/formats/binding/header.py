@@ -68,6 +68,5 @@ class Header:
 
 def _fits(name: str, prefix: str, suffix: str) -> bool:
     end = len(name) - len(suffix)
-    return len(prefix) < end and folded(f"{name[: len(prefix)]}*{name[end:]}") == folded(
-        f"{prefix}*{suffix}"
-    )
+    affixes, pattern = f"{name[: len(prefix)]}*{name[end:]}", f"{prefix}*{suffix}"
+    return len(prefix) < end and (affixes == pattern or folded(affixes) == folded(pattern))

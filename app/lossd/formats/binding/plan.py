@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from lossd.errors import InvalidError
-from lossd.formats.binding.choice import Choice
+from lossd.formats.binding.choice import Choice, classes_field
 from lossd.formats.binding.header import Header
 from lossd.formats.binding.models import choose_models
 from lossd.formats.binding.patterns import choose, fill_patterns
@@ -30,14 +30,22 @@ class Plan(NamedTuple):
     """How to load each column that is used."""
     classes: tuple[str, ...]
     """Those that the caller listed."""
+    has_patterns: bool
+    """Whether the cells have yet to show which of a pattern's columns are classes."""
+    table_field: str | None
+    """The field that takes a summary of the whole table, if any does."""
 
 
 def make_plan(columns: Columns, options: Mapping[str, Any], fields: Fields, source: Source) -> Plan:
-    sent_classes = options.get(field_of(Kind.CLASSES, fields) or "") if options else None
-    classes = tuple(map(name_of, sent_classes)) if isinstance(sent_classes, list) else ()
-    # Beside the classes, only an option of text can bear on a plan, by naming a model.
-    given = tuple([(name, x if isinstance(x, str) else "") for name, x in options.items()])
-    texts = (*source.names, *classes, *[text for _, text in (*columns, *given)])
+    classes: tuple[str, ...] = ()
+    given: tuple[tuple[str, str], ...] = ()
+    texts = [*source.names]
+    if options or columns:
+        sent = options.get(field_of(Kind.CLASSES, fields) or "")
+        classes = tuple(map(name_of, sent)) if isinstance(sent, list) else ()
+        # Beside the classes, only an option of text can bear on a plan, by naming a model.
+        given = tuple([(name, x if isinstance(x, str) else "") for name, x in options.items()])
+        texts += [*classes, *[text for _, text in (*columns, *given)]]
     plan = _remembered_plan if sum(map(len, texts)) + len(texts) <= _LONGEST_REMEMBERED else _plan
     return plan(columns, given, classes, tuple(fields.items()), tuple(source.names), source.noun)
 
@@ -63,11 +71,15 @@ def _plan(
     choices += _defaults(fields, columns, options, choices, header)
     choices = fill_patterns(choices, header)
 
+    has_patterns = any(choice.stems for choice in choices)
     kinds = {fields[name].kind for name in options if name in fields}
-    if field_of(Kind.CLASSES, fields) and any(choice.stems for choice in choices):
+    if classes_field(choices, fields) is None:
+        kinds.discard(Kind.CLASSES)
+    elif has_patterns:
         kinds.add(Kind.CLASSES)
     choices = [choice._replace(reading=_reading(choice, kinds)) for choice in choices]
-    return Plan(Places(header, choices, fields, options, numbers), _wanted(choices), classes)
+    places = Places(header, choices, fields, options, numbers)
+    return Plan(places, _wanted(choices), classes, has_patterns, field_of(Kind.TABLE, fields))
 
 
 _remembered_plan = lru_cache(maxsize=128)(_plan)

@@ -82,7 +82,7 @@ def plainly_no_class(stems: Sequence[str], rows: Floats, suspects: Sequence[int]
     copies = _copies_of_largest(rows)
     reasons = {}
     for at in suspects:
-        if _STATISTIC.fullmatch(folded(stems[at])):
+        if not stems[at].isdigit() and _STATISTIC.fullmatch(folded(stems[at])):
             reasons[at] = "is named like a statistic"
         elif at in odd_one:
             reasons[at] = "is the one word among numbered classes"

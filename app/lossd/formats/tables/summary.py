@@ -9,11 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lossd.errors import InvalidError
-from lossd.formats.source import Budget, is_unnamed
+from lossd.formats.source import Budget, Reading, is_unnamed
 from lossd.formats.tables.buffers import BLOCK_CELLS, DTYPES, Cells, to_numpy
-from lossd.formats.tables.cells import is_list, plain
-from lossd.formats.tables.text import MISSING, SPACES, Notation, any_match, parsed
-from lossd.inputs.names import name_of
+from lossd.formats.tables.cells import is_list, plain, to_column
+from lossd.formats.tables.text import MISSING, SPACES, Notation, any_match, is_empty, parsed
+from lossd.inputs.flaws import values_of
+from lossd.inputs.names import Names, name_at, name_of
 
 MOST_COLUMNS = 2_000
 
@@ -43,6 +44,10 @@ def summarise_columns(
 
 def _summarise(cells: Cells, notation: Notation, budget: Budget) -> dict[str, Any]:
     try:
+        if isinstance(cells.type, pa.DictionaryType) and len(cells):
+            coded = values_of(to_column(cells, Reading.IDS, notation, budget))
+            if isinstance(coded, Names):
+                return _summarise_names(coded)
         written = plain(cells, budget).drop_null()
     except InvalidError:
         kind = "list" if is_list(cells.type) else "text"
@@ -60,6 +65,19 @@ def _summarise(cells: Cells, notation: Notation, budget: Budget) -> dict[str, An
     if distinct <= _MOST_VALUES:
         summary["values"] = _commonest(written, values)
     return summary | {"distinct": distinct}
+
+
+def _summarise_names(names: Names) -> dict[str, Any]:
+    """By their codes, for one long text may stand in a million rows."""
+    codes, distinct = names.factorized
+    counts = np.bincount(codes, minlength=distinct.size)
+    is_blank = to_numpy(is_empty(distinct.texts))
+    present = np.flatnonzero(~is_blank)
+    summary = {"type": "text", "distinct": present.size, "empty": int(counts[is_blank].sum())}
+    if present.size <= _MOST_VALUES:
+        commonest = present[np.argsort(-counts[present], kind="stable")].tolist()
+        summary["values"] = [name_at(distinct, at)[:_LONGEST_VALUE] for at in commonest]
+    return summary
 
 
 def _present_values(cells: Cells, notation: Notation) -> tuple[Cells, Cells]:

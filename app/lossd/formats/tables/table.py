@@ -2,19 +2,21 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from lossd.errors import InvalidError, Path
 from lossd.formats.source import Budget, Reading, Source
-from lossd.formats.tables.buffers import Cells
+from lossd.formats.tables.buffers import DTYPES, Cells
 from lossd.formats.tables.cells import to_column
+from lossd.formats.tables.sample import sample_of
 from lossd.formats.tables.summary import MOST_COLUMNS, summarise_columns
 from lossd.formats.tables.text import Notation
 from lossd.formats.tables.vectors import class_names
 from lossd.inputs.flaws import ReadColumn
 from lossd.limits import Limits
 
-COLUMN_BYTES = 256
+COLUMN_BYTES = 448
 """What a column is counted as, however few its cells: each takes time and memory of its own."""
 
 
@@ -43,16 +45,32 @@ class Table(Source):
         return to_column(cells, reading, self.notation, self.budget)
 
     def class_names(self, position: int) -> list[str] | None:
-        return class_names(self._cells[position])
+        cells = self._cells[position]
+        if cells.type.id not in DTYPES:
+            # Reading the column meets the same fault, and says where it is.
+            with suppress(InvalidError):
+                return class_names(cells)
+        return None
 
     def summarise(self) -> dict[str, Any]:
         names = self.names[:MOST_COLUMNS]
         columns = self.fetch(dict.fromkeys(range(len(names)), Reading.NAMES)) if names else []
         self.budget.limits.check_numbers(sum(map(len, columns)))
+        summaries = summarise_columns(names, columns, self.notation, self.budget)
+        samples = [
+            sample_of(cells, summary["distinct"], self.notation, self.budget)
+            for cells, summary in zip(columns, summaries, strict=True)
+        ]
+        for summary, sample in zip(summaries, samples, strict=True):
+            # Vectors are saved as text and as objects too.
+            if sample.numbers is not None and sample.numbers.ndim > 1:
+                summary.update(type="list", distinct=0)
+                summary.pop("values", None)
         return {
             "count": len(columns[0]) if columns else 0,
             "column_count": len(self.names),
-            "columns": summarise_columns(names, columns, self.notation, self.budget),
+            "columns": summaries,
+            "samples": samples,
         }
 
 

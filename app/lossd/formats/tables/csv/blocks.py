@@ -29,11 +29,11 @@ def csv_blocks(
         found, start = laid_out(text if layout else text._replace(body=text.body[:end]))
         return quoting_of(found).end_of_rows(text.body, start, end) if end > start else 0
 
-    for text, is_last in utf8_blocks(file, options.charset, block_bytes, end_of_rows):
+    for text, _ in utf8_blocks(file, options.charset, block_bytes, end_of_rows):
         layout, start = laid_out(text)
         block = Csv(text._replace(start=start), layout, UNLIMITED)
         block.first_row = row_count
-        if not block.is_empty or (is_last and not row_count):
+        if not block.is_empty:
             yield block
         row_count += block.row_count
         del block, text

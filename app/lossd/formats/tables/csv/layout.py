@@ -86,11 +86,11 @@ def find_layout(body: Body, start: int, options: ReaderOptions, limits: Limits) 
         if (records := _sample(body, start, separator, limits))
     ]
     if not guesses:
-        raise UnreadableError("The CSV is empty; it needs a header and rows of data.")
+        raise UnreadableError("The table is empty; it needs a header and rows of data.")
     separator, header, rows, width = best = max(guesses, key=lambda guess: guess.merit)
     if _is_data(header.cells):
         raise UnreadableError(
-            "The CSV starts with numbers where its header should be; add a line of column names, "
+            "The table starts with numbers where its header should be; add a line of column names, "
             "or set `header` to false."
         )
     names = header.cells[: max(header.extent, width)]

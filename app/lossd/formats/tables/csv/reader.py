@@ -29,6 +29,8 @@ from lossd.limits import Limits
 _BLOCK_BYTES = 1 << 20
 # Arrow makes an array for each column of each block, so a wide file needs long blocks.
 _BLOCK_BYTES_PER_COLUMN = 1 << 13
+# While it parses, Arrow holds about 4 KB for each column, however short.
+_COLUMNS_A_PASS = 1 << 15
 _MOST_ODD_BLANK_LINES = 10_000
 
 
@@ -70,7 +72,7 @@ class Csv(Table):
         for cells in columns[len(wanted) :]:
             if not (is_blank := to_numpy(_is_blank(cells))).all():
                 row = self.first_row + is_blank.argmin() + 1
-                raise UnreadableError(f"Data row {row} of the CSV has more cells than the header.")
+                raise UnreadableError(f"Data row {row} has more cells than the header.")
         return columns[: len(wanted)]
 
     def _is_numeric(self, position: int, reading: Reading) -> bool:
@@ -90,17 +92,22 @@ class Csv(Table):
     def _parse(self, types: Mapping[int, pa.DataType]) -> list[Cells]:
         if self._end - self._start > self.budget.limits.numbers:
             self.budget.limits.check_numbers(self._count_lines() * len(types))
-        # Quotes are slow to examine, so that waits for a sign that one of them is bare.
+        items = list(types.items())
+        parts = (items[at : at + _COLUMNS_A_PASS] for at in range(0, len(items), _COLUMNS_A_PASS))
+        return [cells for part in parts for cells in self._parse_soundly(dict(part)).columns]
+
+    def _parse_soundly(self, types: Mapping[int, pa.DataType]) -> pa.Table:
+        """Quotes are slow to examine, so that waits for a sign that one of them is bare."""
         try:
             table = self._parse_rows(types)
         except UnreadableError:
             if not self._mend_quotes():
                 raise
-            return self._parse_rows(types).columns
+            return self._parse_rows(types)
         is_suspect = not self._has_sound_quotes and (
             table.num_rows != self._count_lines() or count_byte(self._body, b'"', self._start) % 2
         )
-        return (self._parse_rows(types) if is_suspect and self._mend_quotes() else table).columns
+        return self._parse_rows(types) if is_suspect and self._mend_quotes() else table
 
     def _parse_rows(self, types: Mapping[int, pa.DataType]) -> pa.Table:
         size = self._end - self._start
@@ -190,7 +197,7 @@ class _OddRows:
         )
         number = self._first_row + row.number - self._skipped
         self.refusal = UnreadableError(
-            f"Data row {number} of the CSV has {row.actual_columns} cells, "
+            f"Data row {number} has {row.actual_columns} cells, "
             f"where {row.expected_columns} are expected: {cause}"
         )
         return "error"

@@ -29,8 +29,7 @@ def jsonl_blocks(
 
     for text, is_last in utf8_blocks(file, charset, block_bytes, end_of_rows):
         lines = array.lines(text, is_last=is_last) if is_array(text) else text
-        is_blank = not lines.body or lines.body.isspace()
-        if not is_blank or (is_last and not row_count):
+        if lines.body and not lines.body.isspace():
             block = JsonLines(lines, sought, UNLIMITED, is_array=array.is_open, known=names)
             block.first_row, names = row_count, block.names
             yield block

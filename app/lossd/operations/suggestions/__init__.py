@@ -1,0 +1,40 @@
+"""Suggest a table's evaluation, as far as the table makes it plain.
+
+A wrong suggestion gives a good report of the wrong columns, so anything with two plausible
+readings is left out. Names propose a reading, and the cells must then bear it out.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from lossd.inputs.samples import ColumnSample
+from lossd.operations.suggestions.binary import suggest_binary
+from lossd.operations.suggestions.categorical import suggest_categorical
+from lossd.operations.suggestions.columns import Profile, Suggestion, only, profiles
+from lossd.operations.suggestions.labels import choose_labels, class_columns
+from lossd.operations.suggestions.language import suggest_language
+from lossd.operations.suggestions.regression import suggest_regression
+from lossd.operations.suggestions.vocabulary import GROUP, ID
+
+__all__ = ["suggest"]
+
+
+def suggest(table: Mapping[str, Any], samples: Sequence[ColumnSample]) -> Suggestion:
+    columns = profiles(table["columns"], samples, table["count"])
+    suggestion = suggest_categorical(columns)
+    if not suggestion and (language := suggest_language(columns)):
+        return language
+    suggestion = suggestion or suggest_regression(columns) or suggest_binary(columns)
+    if not suggestion:
+        labels = choose_labels(class_columns(columns), [])
+        return {"labels": labels.name} if labels else {}
+    others = [column for column in columns if column.name != suggestion.get("labels")]
+    return suggestion | _ids_and_groups(others)
+
+
+def _ids_and_groups(columns: list[Profile]) -> Suggestion:
+    """Weights are never suggested, nor ids that repeat: either would change the figures unasked."""
+    ids = [each for each in columns if each.words[-1] in ID and each.is_unique]
+    groups = [each for each in columns if each.is_only(GROUP) and each.classes]
+    found = {"ids": only(ids) or only(x for x in ids if x.is_only(ID)), "groups": only(groups)}
+    return {field: column.name for field, column in found.items() if column}
