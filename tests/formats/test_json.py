@@ -215,3 +215,28 @@ def test_an_answer_reads_back_exactly(array, block_numbers, is_transposed):
     assert (got["name"], got["cost"]) == ("null", "-Infinity")
     assert np.array_equal(np.array(got["values"], object).astype(float), array)
     assert text.count(b"null") == 1
+
+
+@pytest.fixture(params=["ssrjson", "orjson"])
+def float_writer(request, monkeypatch):
+    module = pytest.importorskip("ssrjson") if request.param == "ssrjson" else None
+    monkeypatch.setattr("lossd.formats.json.writer.ssrjson", module)
+
+
+@pytest.mark.usefixtures("float_writer")
+def test_floats_come_back_bit_for_bit():
+    patterns = np.random.default_rng(0).integers(2**64, size=2_000_000, dtype=np.uint64)
+    powers = np.concatenate([2.0 ** np.arange(-1074, 1024), 10.0 ** np.arange(-323, 309)])
+    edges = [0, math.inf, 2**53 + 2, 9e15, 1e22, 1e23, 0.3, np.finfo(float).max]
+    edges = np.concatenate([edges, powers, np.nextafter(powers, 0), np.nextafter(powers, np.inf)])
+    floats = np.concatenate([edges, -edges, patterns.view(np.float64)])
+    floats = floats[~np.isnan(floats)]
+    text = b"".join(write_json({"count": 1, "values": floats}))
+    back = np.array(json.loads(text, parse_constant=pytest.fail)["values"], object).astype(float)
+    assert np.array_equal(back.view(np.uint64), floats.view(np.uint64))
+
+
+@pytest.mark.usefixtures("float_writer")
+def test_nan_is_never_written():
+    with pytest.raises(ArithmeticError):
+        write_json({"count": 1, "values": np.append(np.ones(5000), math.nan)})

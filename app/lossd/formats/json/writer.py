@@ -10,6 +10,13 @@ import orjson
 from lossd.formats.document import Chunk
 from lossd.kernel.blocks import Array
 
+try:
+    import ssrjson
+except ImportError:  # It writes floats sooner than orjson, but has wheels for fewer systems.
+    ssrjson = None  # type: ignore[assignment]
+else:
+    ssrjson.setup_numpy_types(np)
+
 BLOCK_NUMBERS = 16_384
 
 
@@ -50,6 +57,13 @@ def _array_chunks(array: Array) -> Iterator[Chunk]:
 
 
 def _array_text(array: Array) -> bytes:
+    if ssrjson is not None and array.dtype == np.float64:
+        text = ssrjson.dumps_to_bytes(np.ascontiguousarray(array))
+        if b"N" in text:
+            raise ArithmeticError("An answer holds NaN")
+        return (
+            text.replace(b"Infinity", b'"Infinity"').replace(b'-"', b'"-') if b"I" in text else text
+        )
     text = _orjson_dumps(array)
     if b"u" not in text:
         return text

@@ -1,5 +1,6 @@
 """Losses of a yes-or-no prediction, from logits and from probabilities."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -80,6 +81,32 @@ def cross_entropy(
     )
 
 
+def _hard_labels_from_logits(labels: Floats, logits: Floats, wanted: Wanted) -> Terms | None:
+    """The usual block, as log(1 + odds against the label). None for a soft label or an overflow."""
+    signs = _ONE - labels
+    odds = signs * labels
+    if highest(odds):
+        return None
+    signs -= labels
+    np.exp(np.multiply(signs, logits, odds), odds)
+    if highest(odds) == math.inf:
+        return None
+    totals = odds + _ONE
+    # As `_log_of_sum`, for sums of any size.
+    rounding = totals - _ONE
+    rounding -= odds
+    rounding /= totals
+    losses, gradients, hessians = np.log(totals), None, None
+    losses -= rounding
+    if "gradients" in wanted or "hessians" in wanted:
+        odds /= totals
+        gradients = np.multiply(signs, odds, signs) if "gradients" in wanted else None
+        hessians = odds / totals if "hessians" in wanted else None
+    return Terms(
+        losses, gradients, hessians, sigmoids(logits)[0] if "probabilities" in wanted else None
+    )
+
+
 def cross_entropy_from_logits(
     labels: Floats,
     logits: Floats,
@@ -92,11 +119,14 @@ def cross_entropy_from_logits(
     The likelier outcome, 0 or 1, misses the label by a gap. The loss is gap·z + log(1 + e^−|z|),
     and its slope is the gap less the chance of the other outcome. No two terms cancel.
     """
+    is_plain = not smoothing and class_weights is None
+    if is_plain and (terms := _hard_labels_from_logits(labels, logits, wanted)):
+        return terms
     signs, odds = np.copysign(_ONE, logits), _odds_against(logits)
     totals = odds + _ONE
     losses = _log_of_sum(totals, odds)
     weight = None
-    if smoothing or class_weights is not None:
+    if not is_plain:
         yes, no = _targets(labels, smoothing, class_weights)
         gaps, weight = np.where(signs > 0, no, -yes), yes + no
         losses *= weight
@@ -124,7 +154,7 @@ def _surprises(probabilities: Floats, epsilon: float) -> tuple[Floats, Floats]:
     return np.minimum(0.0 - np.log(probabilities), ceiling), np.minimum(no_surprises, ceiling)
 
 
-def _of_hard_labels(
+def _hard_labels_from_probabilities(
     labels: Floats, probabilities: Floats, wanted: Wanted, epsilon: float
 ) -> Terms | None:
     """The usual block needs one logarithm a record. None if a label is soft or the floor is met."""
@@ -160,7 +190,9 @@ def cross_entropy_from_probabilities(
     """−y·log p − (1 − y)·log(1 − p)."""
     epsilon = floor_for(wanted, epsilon)
     is_plain = not smoothing and class_weights is None
-    if is_plain and (terms := _of_hard_labels(labels, probabilities, wanted, epsilon)):
+    if is_plain and (
+        terms := _hard_labels_from_probabilities(labels, probabilities, wanted, epsilon)
+    ):
         return terms
     yes, no = _targets(labels, smoothing, class_weights)
     yes_surprise, no_surprise = _surprises(probabilities, epsilon)

@@ -1,0 +1,133 @@
+"""Gaps, bad values and vectors in the cells of every kind of table."""
+
+import math
+
+import pyarrow as pa
+import pytest
+
+from lossd.formats.registry import ARROW, CSV, JSON_LINES, PARQUET
+from tests.formats.files import BINARY, CATEGORICAL, TABLES, send
+from tests.support import answer, assert_close, call, post, refusal
+
+COST = -(math.log(0.8) + math.log(0.7)) / 2
+ROWS = [[0.8, 0.2], [0.3, 0.7]]
+each_table = pytest.mark.parametrize("media_type", TABLES)
+each_nested = pytest.mark.parametrize("media_type", [JSON_LINES, PARQUET, ARROW])
+
+
+def table(client, path, media_type, query="", **columns):
+    return send(client, path, TABLES[media_type](columns), query, media_type)
+
+
+@each_table
+@pytest.mark.parametrize(
+    ("field", "cells", "cause"),
+    [
+        ("probabilities", [None, 0.8, 0.3], "is empty"),
+        ("probabilities", ["NA", "0.8", "0.3"], "marks a missing value"),
+        ("probabilities", ["12%", "0.8", "0.3"], "is a percentage"),
+        ("probabilities", [-1, 0.8, 0.3], "is outside"),
+        ("labels", [None, 1, 0], "`skip_unlabelled`"),
+        ("labels", [None, True, False], "`skip_unlabelled`"),
+        ("labels", ["?", "1", "0"], "is not a number"),
+        ("labels", [-100, 1, 0], "is outside"),
+    ],
+)
+def test_a_bad_cell_matters_only_if_its_row_counts(client, media_type, field, cells, cause):
+    columns = {"labels": [1, 1, 0], "probabilities": [0.5, 0.8, 0.3], field: cells}
+    forgiven = table(client, BINARY, media_type, **columns, weights=[False, True, True])
+    assert_close(answer(forgiven)["cost"], COST)
+    error = refusal(table(client, BINARY, media_type, **columns, weights=[1, 1, 0]))
+    assert error["pointer"] == f"/{field}/0"
+    assert "data row 1" in error["detail"]
+    assert cause in error["detail"]
+
+
+def test_the_first_flaw_that_counts_is_the_one_named(client):
+    body = b"labels,probabilities,weights\n1,,0\n1,0.8,1\n1,two,1\n1,,1\n"
+    assert "data row 3: 'two' is not a number" in refusal(send(client, BINARY, body))["detail"]
+    body = b"labels,probabilities,weights\n?,0.5,0\n1,0.8,1\nx,0.5,1\n"
+    assert "data row 3: 'x' is not a number" in refusal(send(client, BINARY, body))["detail"]
+
+
+@pytest.mark.parametrize("field", ["weights", "class_weights"])
+def test_a_missing_weight_does_not_excuse_itself(client, field):
+    fields = {"labels": [1, 0], "logits": [0, 1], "weights": [0, 1], field: [None, 1]}
+    assert refusal(post(client, BINARY, **fields))["pointer"] == f"/{field}/0"
+
+
+@each_table
+def test_names_in_rows_that_do_not_count_are_no_classes(client, media_type):
+    columns = {"labels": ["?", "oak", "yew", None], "probabilities": [0.5, 0.8, 0.3, None]}
+    query = "positive_label=oak&skip_unlabelled=true"
+    got = answer(table(client, BINARY, media_type, query, **columns, weights=[0, 1, 1, 1]))
+    assert (got["count"], got["skipped"]) == (3, 1)
+    assert_close(got["cost"], COST)
+
+
+@pytest.mark.parametrize("padding", [None, [None, None], [0.0, 0.0], [1.0], [], [9.0, 9.0, 9.0]])
+def test_an_ignored_row_may_be_anything(client, padding):
+    fields = {"labels": [0, -100, 1], "probabilities": [ROWS[0], padding, ROWS[1]]}
+    for media_type in (JSON_LINES, PARQUET, ARROW):
+        assert_close(answer(table(client, CATEGORICAL, media_type, **fields))["cost"], COST)
+    assert_close(call(client, CATEGORICAL, **fields)["cost"], COST)
+    error = refusal(post(client, CATEGORICAL, **fields | {"labels": [0, 0, 1]}))
+    assert error["pointer"].startswith("/probabilities/1")
+
+
+def test_one_long_row_does_not_pad_the_others(client):
+    count = 100_000
+    fields = {"labels": [0] + [-100] * count, "logits": [[0] * count] + [None] * count}
+    assert refusal(post(client, CATEGORICAL, **fields))["pointer"] == "/logits/1"
+
+
+@pytest.mark.parametrize("media_type", [CSV, PARQUET])
+@pytest.mark.parametrize("form", ["[{},{}]", "[{}, {}]", "[{}  {} ]", "{{{},{}}}"])
+def test_a_vector_as_text(client, media_type, form):
+    cells = ["", *(form.format(*row) for row in ROWS)]
+    fields = {"labels": [-100, 0, 1], "probabilities": cells}
+    assert_close(answer(table(client, CATEGORICAL, media_type, **fields))["cost"], COST)
+    fields["probabilities"][2] = cells[2][:-1]
+    assert "data row 3" in refusal(table(client, CATEGORICAL, media_type, **fields))["detail"]
+
+
+@each_nested
+def test_spark_vectors(client, media_type):
+    def vectors(index):
+        dense = {"type": 1, "size": None, "indices": None, "values": [0.8, 0.2, 0.0]}
+        return [dense, {"type": 0, "size": 3, "indices": [0, index], "values": [0.3, 0.7]}]
+
+    for cells, cost in [(vectors(2), COST), (vectors(2)[:1], -math.log(0.8))]:
+        sent = table(
+            client, CATEGORICAL, media_type, labels=[0, 2][: len(cells)], probabilities=cells
+        )
+        assert_close(answer(sent)["cost"], cost)
+    error = refusal(table(client, CATEGORICAL, media_type, labels=[0, 2], probabilities=vectors(3)))
+    assert "data row 2: is a vector with an index past its size" in error["detail"]
+
+
+@each_nested
+def test_labels_with_scores(client, media_type):
+    def scored(*rows):
+        cells = [[{"label": name, "score": p} for name, p in row.items()] for row in rows]
+        return table(client, CATEGORICAL, media_type, labels=["oak", "yew"], probabilities=cells)
+
+    first = {"oak": 0.8, "yew": 0.2}
+    assert_close(answer(scored(first, {"yew": 0.7, "oak": 0.3}))["cost"], COST)
+    for second in ({"yew": 0.7, "fir": 0.3}, {"oak": 1.0}):
+        assert "data row 2: should score each" in refusal(scored(first, second))["detail"]
+
+
+def test_a_label_is_read_from_the_words_that_a_dictionary_uses(client):
+    labels = pa.DictionaryArray.from_arrays([2, 1], ["unused", "0", "1"])
+    sent = table(client, BINARY, ARROW, labels=labels, probabilities=[0.8, 0.3])
+    assert_close(answer(sent)["cost"], COST)
+
+
+def test_json_as_r_writes_it(client):
+    fields = {"labels": ["a", "b"], "logits": [1, -2]}
+    options = {"positive_label": "a", "gamma": 3, "unit": "bits", "skip_unlabelled": True}
+    expected = call(client, "losses/focal", **fields, **options, include=["losses"])
+    boxed = {name: [value] for name, value in options.items()}
+    assert call(client, "losses/focal", **fields, **boxed, include="losses") == expected
+    assert refusal(post(client, "losses/focal", **fields, gamma=[1, 2]))["pointer"] == "/gamma"
