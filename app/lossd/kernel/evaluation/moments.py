@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lossd.kernel.blocks import Floats
+from lossd.kernel.blocks import BLOCK_NUMBERS, Floats
 from lossd.kernel.evaluation.partition import Partition, ratios
 from lossd.kernel.evaluation.significance import SamplingError
 
@@ -83,14 +83,24 @@ class WeightedClusters:
 
     def moments(self, values: Floats) -> Floats:
         """One measure's [6, parts] moments, from each cluster's mean."""
-        weights, of_one, sums = self._weights, self._of_one, self._parts.sums
-        means = ratios(sums(values if weights is None else weights * values), self.of_weights[1])
-        gaps = values - self._parts.spread(means)
-        if weights is None or of_one is None:
+        weighted = values if self._weights is None else self._weights * values
+        moments = np.zeros((6, self._parts.parts))
+        moments[0] = ratios(self._parts.sums(weighted), self.of_weights[1])
+        # In blocks, the powers stay in the cache.
+        step = max(BLOCK_NUMBERS, self._parts.parts)
+        for start in range(0, values.size, step):
+            moments[1:] += self._about(moments[0], values, slice(start, start + step))
+        return moments
+
+    def _about(self, means: Floats, values: Floats, block: slice) -> Floats:
+        parts = self._parts.select(block)
+        gaps, sums = values[block] - parts.spread(means), parts.sums
+        if self._weights is None or self._of_one is None:
             powers = gaps * gaps
             dd, zeros = sums(powers), np.zeros_like(means)
-            return np.stack([means, dd, zeros, sums(np.multiply(powers, gaps, powers)), dd, zeros])
-        dw = weights * of_one * gaps
+            return np.stack([dd, zeros, sums(np.multiply(powers, gaps, powers)), dd, zeros])
+        of_one = self._of_one[block]
+        dw = self._weights[block] * of_one * gaps
         dd = dw * gaps
         ddw = dd * of_one
-        return np.stack([means, *map(sums, (dd, dw, ddw * gaps, ddw, dw * of_one))])
+        return np.stack([*map(sums, (dd, dw, ddw * gaps, ddw, dw * of_one))])

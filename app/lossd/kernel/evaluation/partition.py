@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lossd.kernel.blocks import Array, Floats
+from lossd.kernel.blocks import BLOCK_NUMBERS, Array, Floats
 
 
 class Partition(NamedTuple):
@@ -18,7 +18,10 @@ class Partition(NamedTuple):
             sums: Floats = values.sum(axis=-1, dtype=np.float64, keepdims=True)
             return sums
         if values.ndim == 1:
-            return np.bincount(self.codes, values, self.parts).astype(np.float64, copy=False)
+            sums = np.zeros(self.parts)
+            with np.errstate(all="ignore"):  # `bincount` is slower, as it scans the codes first.
+                np.add.at(sums, self.codes, values.astype(np.float64, copy=False))
+            return sums
         return np.reshape([*map(self.sums, values)], (*values.shape[:-1], self.parts))
 
     def totals(self, amounts: Floats | None, size: int) -> Floats:
@@ -27,7 +30,7 @@ class Partition(NamedTuple):
             return self.sums(amounts)
         if self.codes is None:
             return np.array([float(size)])
-        return np.bincount(self.codes, minlength=self.parts).astype(np.float64)
+        return self.sums(np.broadcast_to(1.0, self.codes.shape))
 
     def maxima(self, values: Floats) -> Floats:
         """Over the last axis, of values that are not negative. An empty part gives 0."""
@@ -89,6 +92,9 @@ def equal_bins(values: Floats, edges: Floats) -> Partition:
     bins, low = edges.size - 1, edges[0]
     # The product rounds, so it is aimed a little low and each value then checks its upper edge.
     scale = bins / 2 / (edges[-1] / 2 - low / 2) * (1 - 1e-12)
-    codes = (values * scale - low * scale if low else values * scale).astype(np.intp)
-    codes += values >= np.append(edges[1:-1], np.inf).take(codes)
+    uppers, codes = np.append(edges[1:-1], np.inf), np.empty(values.size, np.intp)
+    for start in range(0, values.size, BLOCK_NUMBERS):
+        block, own = (each[start : start + BLOCK_NUMBERS] for each in (values, codes))
+        own[:] = block * scale - low * scale if low else block * scale
+        own += block >= uppers.take(own)
     return Partition(codes, bins)
