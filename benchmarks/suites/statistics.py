@@ -77,7 +77,9 @@ def _drift(records: int) -> Pair:
     def theirs() -> dict[str, Any]:
         samples = dict(iter(frame.groupby("week")["score"]))
         reference = samples.pop(0)
-        edges = [-np.inf, *np.quantile(reference, np.arange(1, 10) / 10), np.inf]
+        # NumPy's bins hold their lower edge, and lossd's their upper.
+        inner = np.nextafter(np.quantile(reference, np.arange(1, 10) / 10), np.inf)
+        edges = [-np.inf, *inner, np.inf]
         before, figures = np.histogram(reference, edges)[0], {}
         for week, values in samples.items():
             after = np.histogram(values, edges)[0]

@@ -94,7 +94,7 @@ def equal_bins(values: Floats, edges: Floats) -> Partition:
     scale = bins / 2 / (edges[-1] / 2 - low / 2) * (1 - 1e-12)
     uppers, codes = np.append(edges[1:-1], np.inf), np.empty(values.size, np.intp)
     for start in range(0, values.size, BLOCK_NUMBERS):
-        block, own = (each[start : start + BLOCK_NUMBERS] for each in (values, codes))
+        block, own = values[start : start + BLOCK_NUMBERS], codes[start : start + BLOCK_NUMBERS]
         own[:] = block * scale - low * scale if low else block * scale
         own += block >= uppers.take(own)
     return Partition(codes, bins)
