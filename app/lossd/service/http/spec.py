@@ -1,6 +1,7 @@
 """Describe the operations in OpenAPI."""
 
 import inspect
+import json
 from collections.abc import Sequence
 from typing import Any, get_type_hints
 
@@ -49,12 +50,13 @@ _REFUSALS = {
     503: "The service is busy or stopping. See `Retry-After`.",
 }
 _API_KEY = {"type": "http", "scheme": "bearer", "description": "LOSSD_API_KEY, if it is set."}
+_LONGEST_LINE = 100
 _SCHEMAS = "#/components/schemas/"
 _FILE: dict[str, Any] = {"schema": {"type": "string", "format": "binary"}}
+# Its parts are not listed: openapi-generator's Java would import a class that it does not write.
 _UPLOAD = {
     "type": "object",
-    "required": ["file"],
-    "properties": {"file": _FILE["schema"] | {"description": "It is read as its name implies."}},
+    "description": "One file, under any name, which is read as its suffix says; and any options.",
 }
 
 
@@ -104,19 +106,17 @@ def _route(
         "description": inspect.getdoc(operation),
         "operationId": to_camel(to_snake(operation.__name__)),
         "parameters": query_parameters(operation, components) if operation.takes_files else [],
-        "requestBody": {"required": True, "content": _bodies(operation, request, components)},
+        "requestBody": {"required": True, "content": _bodies(operation, request)},
         "responses": {"200": {"description": "The answer.", "content": answers}, **refusals},
         "security": SECURITY,
     }
 
 
-def _bodies(
-    operation: type[Operation], request: Schema | None, components: Components
-) -> dict[str, Any]:
+def _bodies(operation: type[Operation], request: Schema | None) -> dict[str, Any]:
     """The bodies by media type. Generated clients send the first."""
     bodies = dict.fromkeys(body_types(operation), _FILE)
     if FORM in bodies:
-        bodies[FORM] = {"schema": components.share("schemas", "Upload", _UPLOAD)}
+        bodies[FORM] = {"schema": _UPLOAD}
     if request:
         return bodies | {JSON: {"schema": request, "example": operation.example}}
     # An operation that takes only tables gives its example by media type.
@@ -127,3 +127,14 @@ def _bodies(
     return {
         name: bodies[name] for name in bodies if name not in (JSON, NPZ, SAFETENSORS)
     } | examples
+
+
+def as_text(value: Any, indent: str = "\n") -> str:
+    """JSON for people to read and compare: whatever fits on a line stays on one."""
+    flat, inner = json.dumps(value), indent + " "
+    if len(flat) <= _LONGEST_LINE or not isinstance(value, dict | list):
+        return flat
+    if isinstance(value, list):
+        return f"[{','.join(inner + as_text(item, inner) for item in value)}{indent}]"
+    members = (f"{inner}{json.dumps(key)}: {as_text(item, inner)}" for key, item in value.items())
+    return f"{{{','.join(members)}{indent}}}"
