@@ -11,11 +11,11 @@ from tests.support import Server, assert_close
 expect.set_options(timeout=30_000)
 
 
-def open_example(page, url):
+def open_example(page, url, path=PATH):
     page.goto(f"{url}/docs")
-    operation = page.locator(".opblock", has=page.locator(f"[data-path='{PATH}']"))
+    operation = page.locator(".opblock", has=page.locator(f"[data-path='{path}']"))
     operation.locator(".opblock-summary-control").click()
-    expect(operation.locator("textarea")).to_contain_text("labels")
+    expect(operation.locator("textarea")).to_contain_text("[")
     return operation
 
 
@@ -85,3 +85,11 @@ def test_a_binary_answer_downloads_whole(page, server):
     assert download.value.suggested_filename == "answer.npz"
     with np.load(download.value.path()) as arrays:
         assert arrays["losses"].tolist() == server.client.post(PATH, json=example).json()["losses"]
+
+
+def test_a_file_whose_columns_need_no_naming_is_sent_with_no_query(page, server):
+    operation = open_example(page, server.url, "/v1/information/entropy")
+    choose_body(operation, "application/x-ndjson")
+    table = {"name": "p.jsonl", "mimeType": "text/plain", "buffer": b'{"p": [0.5, 0.5]}'}
+    operation.locator("input[type=file]").set_input_files(table)
+    assert_close(execute(operation, 200)["mean"], math.log(2))

@@ -64,5 +64,9 @@ def _clear_of_java_names(parameter: dict[str, Any]) -> dict[str, Any]:
     """
     if parameter["name"] != "p":
         return parameter
-    schema = {"type": "object", "properties": {"p": parameter["schema"]}}
-    return parameter | {"name": "columns_of_p", "schema": schema, "example": {"p": []}}
+    return parameter | {
+        "name": "columns_of_p",
+        "description": 'The column, array or pattern that holds `p`, as in `{"p": "p_*"}`.',
+        "schema": {"type": "object", "properties": {"p": {"type": "string"}}},
+        "example": {},
+    }

@@ -95,10 +95,18 @@ def _array_union(choices: list[Schema], components: Components) -> Schema:
     pass over it and offer a list of anything, which may hold numbers or more lists.
     """
     exact = {"anyOf": [portable(choice, components) for choice in choices]}
-    hidden: Schema = {"if": {}, "then": exact}
+    hidden: Schema = {"if": {}, "then": exact, "examples": [_example(choices[0])]}
     if all(choice.get("type") in ("array", "null") for choice in choices):
         hidden |= {"type": ["array", "null"] if _NULL in choices else "array", "items": {}}
     return components.share("schemas", _name({"anyOf": choices}), hidden)
+
+
+def _example(schema: Schema) -> object:
+    """/docs would show a list of anything as a list of strings."""
+    first = _choices(schema)[0]
+    if first.get("type") == "array":
+        return [_example(first["items"])]
+    return "name" if first.get("type") == "string" else 0.5
 
 
 def _or_null(schema: Schema) -> Schema:

@@ -21,7 +21,7 @@ Losses, gradients, likelihood estimates, entropy and KL, in float64, with the ta
 
 Open an operation and press **Execute**: every example runs as it stands.
 
-- Arrays are rectangular, non-empty and at most 4 deep. Nothing is broadcast.
+- Arrays are non-empty and at most 4 deep. Nothing is broadcast.
 - You say whether scores are `logits` or `probabilities`; it is never guessed.
 - Infinity is the string `"Infinity"` or `"-Infinity"`. No result is NaN or null.
 - With a file as the body, the options go in the query string.
@@ -124,9 +124,8 @@ def _bodies(operation: type[Operation], request: Schema | None) -> dict[str, Any
         name: {"schema": {"type": "string"}, "example": text}
         for name, text in operation.example.items()
     }
-    return {
-        name: bodies[name] for name in bodies if name not in (JSON, NPZ, SAFETENSORS)
-    } | examples
+    tables = {name: bodies[name] for name in bodies if name not in (JSON, NPZ, SAFETENSORS)}
+    return tables | examples
 
 
 def as_text(value: Any, indent: str = "\n") -> str:
