@@ -9,8 +9,6 @@ import numpy as np
 from lossd.kernel.blocks import Array, Floats
 
 _BLOCK_NUMBERS = 131_072
-# Cholesky loses twice the digits that the condition number has; up to this, ten are left.
-_CHOLESKY_CONDITION = 1e3
 # Past this, what sets a column apart from the others is little more than their rounding.
 _SINGULAR_CONDITION = 1e11
 
@@ -49,21 +47,19 @@ class Curvature:
         self.inverse_root: Floats = inverse / self.column_norms[:, None]
 
     @classmethod
-    def by_qr(cls, variables: Floats, curvatures: Floats, ridge: Floats) -> Self:
-        """Never forms the Hessian, and so does not square the condition number."""
-        return cls(_qr_root(variables, curvatures, ridge))
+    def of(cls, variables: Floats, curvatures: Floats, ridge: Floats, digits: int) -> Self:
+        """By Cholesky if that keeps so many digits, and otherwise by QR.
 
-    @classmethod
-    def by_cholesky_or_qr(cls, variables: Floats, curvatures: Floats, ridge: Floats) -> Self:
-        """Five times as quick as QR, where the Hessian is well conditioned."""
+        Cholesky is five times as quick, but forms the Hessian, which squares the condition number.
+        """
         hessian = np.diag(ridge * ridge)
         for block in _weighted_blocks(variables, curvatures):
             hessian += block @ block.T
         with suppress(np.linalg.LinAlgError):
             curvature = cls(np.linalg.cholesky(hessian, upper=True))
-            if curvature.condition < _CHOLESKY_CONDITION:
+            if curvature.condition < 10 ** ((16 - digits) / 2):
                 return curvature
-        return cls.by_qr(variables, curvatures, ridge)
+        return cls(_qr_root(variables, curvatures, ridge))
 
     @property
     def condition(self) -> float:

@@ -17,6 +17,7 @@ from lossd.kernel.reduction import weighted_mean
 
 # One step solves a quadratic but for rounding. Each further one gains five digits or more.
 _NEWTON_STEPS = 4
+_SETTLED_STEP = 1e-11
 # Residuals below this share of the terms that make a prediction are the arithmetic's own.
 _ROUNDING = 2 * sys.float_info.epsilon
 _COUNT_ROUNDING = 1e-12
@@ -34,7 +35,7 @@ def fit_linear(
     """Relative weights give the errors of weighted least squares. A prior needs `noise_std`."""
     design = Design(features, labels, weights, prior_std, fit_intercept, noise_std or 1.0)
     targets, centre, exponent = standardised(design.labels, centre=fit_intercept)
-    curvature = Curvature.by_qr(design.variables, design.weights, design.ridge)
+    curvature = Curvature.of(design.variables, design.weights, design.ridge, digits=14)
     design.check_independent(curvature)
     scaled = _minimise(design, targets, curvature)
     parameters = design.original_parameters(scaled, centre, exponent)
@@ -63,5 +64,8 @@ def _minimise(design: Design, targets: Floats, curvature: Curvature) -> Floats:
     for _ in range(_NEWTON_STEPS):
         slopes = squared_error(targets, parameters @ design.variables, ["gradients"]).gradients
         assert slopes is not None
-        parameters += curvature.newton_step(design.gradient(parameters, slopes / 2))
+        step = curvature.newton_step(design.gradient(parameters, slopes / 2))
+        parameters += step
+        if (np.abs(step) <= _SETTLED_STEP * np.abs(parameters)).all():
+            break
     return parameters

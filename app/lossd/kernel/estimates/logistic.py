@@ -154,7 +154,7 @@ class _Newton:
 
     def _curvature(self, point: _Point) -> Curvature:
         design = self._design
-        return Curvature.by_cholesky_or_qr(design.variables, point.curvatures, design.ridge)
+        return Curvature.of(design.variables, point.curvatures, design.ridge, digits=10)
 
     def _descend(self, point: _Point, step: Floats, moves: Floats) -> _Point:
         """Take the step, halved until the cost does not rise."""

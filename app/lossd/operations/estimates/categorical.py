@@ -7,8 +7,16 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from lossd.errors import InvalidError
-from lossd.inputs.arrays import Classes, Domain, Labels, NonNegative, Positive, shown_as
-from lossd.inputs.flaws import settled
+from lossd.inputs.arrays import (
+    Classes,
+    Domain,
+    Labels,
+    NonNegative,
+    Positive,
+    refuse_first,
+    shown_as,
+)
+from lossd.inputs.flaws import missing_in, settled
 from lossd.inputs.labels import class_indices
 from lossd.inputs.names import Column, Names, factorize, name_of
 from lossd.inputs.origin import ColumnsUsed
@@ -116,9 +124,12 @@ class Categorical(Estimate):
         return answer
 
     def _tally(self, observations: Column) -> tuple[_ClassList, Floats]:
-        classes = _found_classes(observations) if self.classes is None else self.classes
-        indices = class_indices(observations, list(map(name_of, classes)), "observations")
-        counts = np.bincount(indices.ravel(), minlength=len(classes))
+        if self.classes is None:
+            classes, counts = _found_classes(observations)
+        else:
+            classes = self.classes
+            indices = class_indices(observations, list(map(name_of, classes)), "observations")
+            counts = np.bincount(indices.ravel(), minlength=len(classes))
         return list(map(_as_shown, classes)), counts.astype(np.float64)
 
     def _given_counts(self, sent: Array) -> tuple[_ClassList, Floats]:
@@ -136,8 +147,11 @@ class Categorical(Estimate):
         return list(map(_as_shown, self.classes)), counts
 
 
-def _found_classes(observations: Column) -> list[str | float]:
-    distinct = factorize(observations)[1]
+def _found_classes(observations: Column) -> tuple[list[str | float], Array]:
+    """The distinct observations, sorted, and the count of each."""
+    if (is_missing := missing_in(observations)) is not None:
+        refuse_first(is_missing, lambda _: "NaN is not a name", "observations")
+    codes, distinct = factorize(observations)
     if distinct.size > MAX_FOUND_CLASSES:
         raise InvalidError(
             f"hold {distinct.size:,} distinct values, and the limit is {MAX_FOUND_CLASSES:,}; "
@@ -147,7 +161,8 @@ def _found_classes(observations: Column) -> list[str | float]:
     values: list[Any] = (
         distinct.texts.to_pylist() if isinstance(distinct, Names) else distinct.tolist()
     )
-    return sorted(values)
+    order = sorted(range(len(values)), key=values.__getitem__)
+    return [values[at] for at in order], np.bincount(codes)[order]
 
 
 def _as_shown(name: str | float) -> str | float:
