@@ -13,11 +13,10 @@ from lossd.inputs.arrays import (
     Labels,
     NonNegative,
     Positive,
-    refuse_first,
     shown_as,
 )
-from lossd.inputs.flaws import missing_in, settled
-from lossd.inputs.labels import class_indices
+from lossd.inputs.flaws import settled
+from lossd.inputs.labels import check_names, class_indices
 from lossd.inputs.names import Column, Names, factorize, name_of
 from lossd.inputs.origin import ColumnsUsed
 from lossd.inputs.roles import Kind, Role
@@ -149,8 +148,7 @@ class Categorical(Estimate):
 
 def _found_classes(observations: Column) -> tuple[list[str | float], Array]:
     """The distinct observations, sorted, and the count of each."""
-    if (is_missing := missing_in(observations)) is not None:
-        refuse_first(is_missing, lambda _: "NaN is not a name", "observations")
+    check_names(observations, "observations")
     codes, distinct = factorize(observations)
     if distinct.size > MAX_FOUND_CLASSES:
         raise InvalidError(
