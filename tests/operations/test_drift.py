@@ -169,7 +169,7 @@ def test_with_no_pseudocount_an_unseen_category_is_infinitely_far():
 
 def test_text_is_read_as_numbers_unless_it_is_all_whole_numerals():
     assert between(["1.5", "2.5"], ["Infinity"], bins=2)["edges"] == [2]
-    assert between(["02134", "10001"], ["94110"])["bins"] == ["02134", "10001", "94110"]
+    assert between(["02134", "10001"], ["9_4"])["bins"] == ["02134", "10001", "9_4"]
 
 
 MEASURED = [f"{x}.5" for x in range(30)]

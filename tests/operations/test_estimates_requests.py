@@ -32,7 +32,6 @@ BAD_REQUESTS = {
         ({"counts": [1, 2], "classes": ["a"]}, "/classes", "2 `counts`"),
         ({"observations": ["a", "c"], "classes": ["a", "b"]}, "/observations/1", "'c'"),
         ({"observations": ["a"], "classes": []}, "/observations/0", "not one of the classes"),
-        ({"observations": [1, np.nan]}, "/observations/1", "NaN is not a name"),
         ({"observations": ["a", None]}, "/observations/1", "null"),
         ({"observations": np.arange(100_001)}, "/observations", "distinct values"),
         ({"counts": [1, 2], "prior": {"alpha": [1, 2, 3]}}, "/prior/alpha", "one a class"),

@@ -84,6 +84,11 @@ def test_the_logits_of_an_ignored_record_are_not_checked():
         lossd.estimates.calibration(labels=[0, 0, 0, 1, 0], logits=logits)
 
 
+def test_nan_is_no_class():
+    with pytest.raises(lossd.Error, match="/observations/1: NaN"):
+        lossd.estimates.categorical(observations=np.array([1, np.nan]))
+
+
 def from_arrow(content):
     table = pa.ipc.open_stream(content).read_all()
     return json.loads(table.schema.metadata[b"summary"]) | table.to_pydict()

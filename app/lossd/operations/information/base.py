@@ -5,15 +5,9 @@ from typing import Literal, NotRequired
 
 from pydantic import Field
 
-from lossd.inputs.arrays import (
-    NonNegative,
-    Number,
-    NumberArray,
-)
+from lossd.inputs.arrays import NonNegative, Number, NumberArray
 from lossd.inputs.origin import ColumnsUsed
-from lossd.inputs.records import (
-    Shape,
-)
+from lossd.inputs.records import Shape
 from lossd.kernel.blocks import Floats
 from lossd.kernel.reduction import Unit, to_unit, weighted_mean
 from lossd.operations.operation import Operation, described

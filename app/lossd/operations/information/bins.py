@@ -86,8 +86,9 @@ def _as_numbers(column: Names) -> Column:
         numbers = np.array([float(name or "nan") for name in names])
     except ValueError:
         return column
-    is_whole = all(name.isdigit() for name in names if name)
-    return column if is_whole else numbers.take(codes).reshape(column.shape)
+    # Python reads 1_2 as 12, but in data it is a code.
+    are_codes = all(name.replace("_", "").isdigit() for name in names if name)
+    return column if are_codes else numbers.take(codes).reshape(column.shape)
 
 
 def _check_not_measurements(bins: Bins, shape: tuple[int, ...]) -> None:
