@@ -1,5 +1,6 @@
 """The request for a report on yes-or-no predictions."""
 
+from functools import partial
 from typing import Annotated, Any, ClassVar, NotRequired, cast
 
 import numpy as np
@@ -97,7 +98,7 @@ class EvaluateBinary(ClassifierEvaluation):
             scores, path = self._scores(name)
             scores = positive_scores(scores, shape, *path, counted=counted)
             is_logits = path[-1] == "logits"
-            loss = binary.cross_entropy(is_logits, self.epsilon)
+            loss = partial(binary.cross_entropy, is_logits)
             losses[name], clipping = self._losses(records, loss, labels, scores)
             outcomes = map(records.select, binary_outcomes(labels, scores, is_logits))
             predicted, is_right, squared_errors = outcomes

@@ -1,5 +1,6 @@
 """The request for a report on predictions among several classes."""
 
+from functools import partial
 from typing import Any, ClassVar, NotRequired, cast
 
 import numpy as np
@@ -95,7 +96,7 @@ class EvaluateCategorical(ClassifierEvaluation):
             check_records(scores.shape, shape, "the first model", *path)
             sum_error = check_class_scores(scores.reshape(shape), counted, *path)
             rows, is_logits = as_rows(scores.reshape(shape)), path[-1] == "logits"
-            loss = categorical.cross_entropy(is_logits, self.epsilon)
+            loss = partial(categorical.cross_entropy, is_logits)
             losses[name], clipping = self._losses(records, loss, labels.values, rows)
             outcomes = map(records.select, categorical_outcomes(labels.values, rows, is_logits))
             top, confidence, is_right, squared_errors = outcomes

@@ -1,6 +1,6 @@
 """What the requests for a report on classifiers share."""
 
-from functools import partial
+from collections.abc import Callable
 from typing import Annotated, Any, Literal, NotRequired
 
 import numpy as np
@@ -96,15 +96,15 @@ class ClassifierEvaluation(Evaluation):
         return super()._options(**{name: getattr(self, name) for name in names}, **others)
 
     def _losses(
-        self, records: Records, loss: Loss, labels: Array, scores: Array
+        self, records: Records, with_floor: Callable[[float], Loss], labels: Array, scores: Array
     ) -> tuple[Floats, Clipping]:
         """The losses of `records`, from the labels and scores of all that were sent."""
-        terms = unweighted(loss, (labels, scores), (), self.unit)
+        terms = unweighted(with_floor(self.epsilon), (labels, scores), (), self.unit)
         losses = exact = records.select(terms.losses)
         clipped = np.flatnonzero([] if terms.clipped is None else records.select(terms.clipped))
         if clipped.size:
             rows, exact = records.places(clipped), losses.copy()
-            unclipped = partial(loss, epsilon=0.0), (labels[rows], scores[rows])
+            unclipped = with_floor(0.0), (labels[rows], scores[rows])
             exact[clipped] = unweighted(*unclipped, (), self.unit).losses
         count = clipped.size if records.frequencies is None else records.frequencies[clipped].sum()
         return losses, Clipping(float(count), Average.of(exact, records.weights))
