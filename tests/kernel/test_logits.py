@@ -39,7 +39,7 @@ def test_figures_match_scipy(dtype, tokens, vocabulary):
     figures = score(models, labels)
     np.testing.assert_allclose(figures.losses, -logs[:, np.arange(tokens), labels], rtol=1e-11)
     np.testing.assert_allclose(figures.kl, (np.exp(logs[0]) * (logs[0] - logs)).sum(-1), rtol=1e-9)
-    np.testing.assert_array_equal(figures.same_top, logs.argmax(-1) == logs[0].argmax(-1))
+    np.testing.assert_array_equal(figures.tops, logs.argmax(-1))
 
 
 @pytest.mark.parametrize("offset", [0, 17.3, -137.3])
@@ -85,7 +85,7 @@ def test_a_row_with_no_softmax_has_no_loss(row):
 
 def test_a_tie_goes_to_the_first_token():
     first = np.array([[1, 5, 5], [1, 5, 5]], bfloat16)
-    assert score([first, [[0, 2, 1], [0, 1, 2]]], [0, 0]).same_top[1].tolist() == [True, False]
+    assert score([first, [[0, 2, 1], [0, 1, 2]]], [0, 0]).tops.tolist() == [[1, 1], [1, 2]]
 
 
 def test_a_slice_is_not_copied_and_other_rows_are_not_read():

@@ -29,10 +29,10 @@ class TokenFigures(NamedTuple):
 
     losses: Floats
     """NaN where a row has no softmax: it holds NaN, two of +∞, or nothing but −∞."""
+    tops: Array
+    """The likeliest token. A tie goes to the lowest index."""
     kl: Floats
     """KL(first‖model)."""
-    same_top: Array
-    """Whether the likeliest token is the first model's. A tie goes to the lowest index."""
 
 
 def _aligned(rows: int, width: int) -> Floats:
@@ -107,7 +107,7 @@ def score_logits(models: Sequence[Array], rows: tuple[Array, ...], labels: Array
     `rows` holds an index for each axis but the last. No other row is read.
     """
     shape, width = (len(models), len(labels)), models[0].shape[-1]
-    figures = TokenFigures(np.empty(shape), np.zeros(shape), np.ones(shape, np.bool_))
+    figures = TokenFigures(np.empty(shape), np.empty(shape, np.intp), np.zeros(shape))
     step = max(1, min(_BLOCK_LOGITS // width, len(labels)))
     p, q = _Softmax(step, width), _Softmax(step, width)
     for start in range(0, len(labels), step):
@@ -115,12 +115,12 @@ def score_logits(models: Sequence[Array], rows: tuple[Array, ...], labels: Array
         chosen = tuple(axis[block] for axis in rows)
         reference = _take(models[0], chosen)
         p.load(reference)
-        figures.losses[0, block] = p.losses(labels[block])
+        figures.losses[0, block], figures.tops[0, block] = p.losses(labels[block]), p.top
         for model in range(1, len(models)):
             logits = _take(models[model], chosen)
             q.load(logits)
             figures.losses[model, block] = q.losses(labels[block])
-            figures.same_top[model, block] = q.top == p.top
+            figures.tops[model, block] = q.top
             kl = _quick_kl(p, q)
             if (unsure := np.isnan(kl)).any():
                 kl[unsure] = _careful_kl(reference[unsure], logits[unsure])

@@ -32,7 +32,7 @@ def entropy_at_least(probabilities: Floats, positions: Array, rest: Floats, cap:
 
     remainder = np.fmod(rest, cap)
     of_rest = np.where(cap > 0, (remainder - rest) * np.log(cap) + entr(remainder), 0.0)
-    entropies: Floats = np.bincount(positions, entr(probabilities), len(rest)) + of_rest
+    entropies: Floats = np.add(np.bincount(positions, entr(probabilities), len(rest)), of_rest)
     return entropies
 
 

@@ -2,6 +2,8 @@
 
 from lossd.operations.evaluations.binary import EvaluateBinary
 from lossd.operations.evaluations.categorical import EvaluateCategorical
+from lossd.operations.evaluations.completions import EvaluateCompletions
+from lossd.operations.evaluations.documents import EvaluateDocuments
 from lossd.operations.evaluations.merge import MergeReports
 from lossd.operations.evaluations.regression import EvaluateRegression
 from lossd.operations.evaluations.tokens import EvaluateTokens
@@ -11,5 +13,7 @@ EVALUATIONS = (
     EvaluateCategorical,
     EvaluateRegression,
     EvaluateTokens,
+    EvaluateDocuments,
+    EvaluateCompletions,
     MergeReports,
 )

@@ -54,6 +54,13 @@ def _check_groups(value: object) -> Column | dict[str, Column]:
 Groups = Annotated[Any, Role(Kind.NAMES, keeps_names=True), checked_by(_check_groups, NameColumn)]
 
 
+def reference_among(models: Mapping[str, object], named: str | None) -> str:
+    if named is not None and named not in models:
+        names = ", ".join(map(quote, models))
+        raise InvalidError(f"{quote(named)} is not a model; they are {names}", "reference")
+    return next(iter(models)) if named is None else named
+
+
 class Reporting(Operation):
     """A request whose answer is a report, or the state of one."""
 
@@ -123,17 +130,13 @@ class Evaluation(Reporting):
 
     def _options(self, **others: Any) -> Options:
         """`others` are this kind's own settings, which shards must agree on too."""
-        reference = next(iter(self.models)) if self.reference is None else self.reference
-        if reference not in self.models:
-            names = ", ".join(map(quote, self.models))
-            raise InvalidError(f"{quote(reference)} is not a model; they are {names}", "reference")
         sent_for: Any = {
             name: [field for field, value in model if value is not None]
             for name, model in self.models.items()
         }
         return Options(
             models=[*self.models],
-            reference=reference,
+            reference=reference_among(self.models, self.reference),
             level=self.level,
             unit=self.unit,
             margin=self.margin,

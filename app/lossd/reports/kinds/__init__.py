@@ -2,6 +2,8 @@
 
 from lossd.reports.kinds.binary import BinaryTally
 from lossd.reports.kinds.categorical import CategoricalTally
+from lossd.reports.kinds.completions import CompletionsTally
+from lossd.reports.kinds.documents import DocumentsTally
 from lossd.reports.kinds.regression import RegressionTally
 from lossd.reports.kinds.tokens import TokensTally
 from lossd.reports.tally import Tally
@@ -13,5 +15,7 @@ KINDS: dict[str, type[Tally]] = {
         CategoricalTally,
         RegressionTally,
         TokensTally,
+        DocumentsTally,
+        CompletionsTally,
     )
 }
