@@ -216,10 +216,10 @@ def test_the_actual_token_sets_the_cap_only_within_the_top_k():
         }
         return evaluate({"choices": [{"logprobs": logprobs}]})["models"]["p"]["entropy_at_least"]
 
-    first, within = {"z": 0.5, "a": 0.5}, {"a": 0.5, "z": 0.125}
-    assert_close(entropy_of(first, within), (1 + 2) / 2 * np.log(2))
+    first, within = {"z": 0.5, "a": 0.25}, {"a": 0.5, "z": 0.125}
+    assert_close(entropy_of(first, within), (1.5 + 2) / 2 * np.log(2))
     beyond = {"a": 0.375, "b": 0.25, "z": 0.125}
-    masses = [0.5, 0.5, 0.375, 0.25, 0.25, 0.125]
+    masses = [0.5, 0.25, 0.25, 0.375, 0.25, 0.25, 0.125]
     assert_close(entropy_of(first, beyond), -np.dot(masses, np.log(masses)) / 2)
 
 

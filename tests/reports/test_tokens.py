@@ -203,7 +203,7 @@ def test_documents_of_unequal_length(client, table, opening):
     [
         {"labels": [[-100, -100, 4], [7, 7, -100]]},
         {"labels": [[None, None, 4], [7, 7, None]], "skip_unlabelled": True},
-        {"labels": [["x", None, 4], [7, 7, 0]], "weights": [[0, 0, 1], [1, 1, 0]]},
+        {"labels": [[-7, None, 4], [7, 7, 0]], "weights": [[0, 0, 1], [1, 1, 0]]},
         {"weights": [[False, False, True], [True, True, False]]},
     ],
 )
