@@ -34,6 +34,16 @@ def js(p, q):
     return (kl(p, middle) + kl(q, middle)) / 2
 
 
+def tweedie(y, mean, power):
+    y, p = mpf(y), mpf(power)
+    if p == 1:
+        return 2 * ((y * mp.log(y / mean) if y else 0) - y + mean)
+    if p == 2:
+        return 2 * (mp.log(mean / y) + y / mean - 1)
+    a, b = 2 - p, 1 - p
+    return 2 * (y**a / a / b - y * mean**b / b + mean**a / a)
+
+
 def with_derivatives(function, x, scale=1):
     """A function's value and first two derivatives, by central differences of a tiny step."""
     with mpmath.workdps(2 * DIGITS):

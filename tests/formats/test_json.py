@@ -163,6 +163,7 @@ def test_damaged_bodies_read_as_json_reads_them(body, block_bytes, data):
         ("[[[1],[2]],[[3]]]", (1,), "shorter"),
         ("[[1,2],[3,null]]", (1, 1), "null"),
         ('[1,2,3,"4"]', (3,), "quotes"),
+        ('[1,"2,[{",3]', (1,), "quotes"),
         ("[1,true]", (1,), "true"),
         ("[[1],[]]", (1,), "empty"),
         ("[]", (), "empty"),

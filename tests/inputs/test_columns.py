@@ -69,6 +69,11 @@ def test_a_dictionary_stays_coded_whatever_it_holds():
     assert len(from_arrow(pa.chunked_array(chunks[1:] * 1000)).values.words) < 10
 
 
+def test_a_time_is_named_without_its_zeros():
+    texts = ["2024-01-08", "2024-01-08 09:30:00", "2024-01-08 00:00:00.050000"]
+    assert names_in(from_arrow(pa.array(texts).cast(pa.timestamp("us")))) == texts
+
+
 def test_run_end_and_view_layouts():
     runs = pa.RunEndEncodedArray.from_arrays([2, 5], ["a", "b"]).slice(1, 3)
     assert names_in(from_arrow(runs)) == ["a", "b", "b"]

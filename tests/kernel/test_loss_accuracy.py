@@ -6,7 +6,7 @@ import pytest
 from mpmath import mp, mpf
 
 from tests import oracles
-from tests.oracles import sigmoid, with_derivatives
+from tests.oracles import sigmoid, tweedie, with_derivatives
 from tests.support import assert_close, call
 
 OUTPUTS = ["losses", "gradients", "hessians"]
@@ -146,19 +146,9 @@ def normal_crps(z):
     return z * (2 * mp.ncdf(z) - 1) + 2 * mp.npdf(z) - 1 / mp.sqrt(mp.pi)
 
 
-def tweedie(y, mean, power):
-    y, p = mpf(y), mpf(power)
-    if p == 1:
-        return 2 * ((y * mp.log(y / mean) if y else 0) - y + mean)
-    if p == 2:
-        return 2 * (mp.log(mean / y) + y / mean - 1)
-    a, b = 2 - p, 1 - p
-    return 2 * (y**a / a / b - y * mean**b / b + mean**a / a)
-
-
 @pytest.mark.parametrize("power", [1, 1 + 1e-9, 1.5, 2 - 1e-9, 2, 3, 7.5])
 def test_tweedie_deviance(client, power):
-    factors = [1 + 1e-12, 1 - 1e-6, 1.01, 1.04, 0.8, 1.27, 1.3, 0.4, 30, 1e-9, 1e12]
+    factors = [1 + 1e-12, 1 - 1e-6, 1.01, 1.04, 0.8, 1.27, 1.3, 0.4, 30, 1e-9, 1e12, 1e-23, 1e23]
     pairs = [(y, y * factor) for y in (1e-7, 3.7, 1e9) for factor in factors]
     pairs += [(0, 1e-9), (0, 5.0)] if power < 2 else []
     labels, means = np.transpose(pairs)

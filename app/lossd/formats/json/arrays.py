@@ -1,19 +1,19 @@
 """Read one JSON array into NumPy, or into `Names` where it holds text."""
 
-import json
-import math
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from lossd.errors import InvalidError, Path, quote
+from lossd.errors import Error, InvalidError, Path
 from lossd.formats.document import Body
-from lossd.formats.json import lists
+from lossd.formats.json import lists, scalars
 from lossd.formats.json import outline as outlines
 from lossd.formats.json.lists import ListReader
-from lossd.formats.json.outline import CLOSE, COMMA, OPEN
+from lossd.formats.json.outline import BRACE, COMMA, QUOTE
+from lossd.formats.json.scalars import EMPTY_LIST, EXACT_INTEGERS, MISSING
 from lossd.formats.json.values import decode, syntax_error
 from lossd.inputs.flaws import Flawed, ReadColumn, in_rows
 from lossd.inputs.names import Column, Names, name_of, taken
@@ -23,11 +23,6 @@ from lossd.limits import MAX_RANK
 BLOCK_BYTES = 1 << 18
 
 _LONGEST_TEXT = 1 << 20
-_QUOTE, _BRACE = b'"{'
-_INFINITIES = {"Infinity": math.inf, "-Infinity": -math.inf}
-_EXACT_INTEGERS = 2.0**53
-# The states of a value that is not as it should be.
-_MISSING, _NOT_A_NUMBER, _EMPTY_LIST = 1, 2, 3
 
 
 def read_array(body: Body, start: int, path: Path, may_name: bool) -> tuple[ReadColumn, int]:
@@ -40,7 +35,11 @@ def read_array(body: Body, start: int, path: Path, may_name: bool) -> tuple[Read
             column = _read_flat(body, start, end, read)
         if column is not None and column.size:
             return column, end + 1
-    return _ArrayReader(body, start, path, may_name).read()
+    if not may_name:
+        # Among numbers, text is nearly always "-Infinity", and passing over quotes is quicker.
+        with suppress(Error):
+            return _ArrayReader(body, start, path, may_name, minds_quotes=False).read()
+    return _ArrayReader(body, start, path, may_name, minds_quotes=True).read()
 
 
 def _read_flat(body: Body, start: int, end: int, read: ListReader) -> Column | None:
@@ -71,13 +70,11 @@ def _exact_numbers(text: Body) -> Array | None:
     values = lists.numbers(text)
     if values is None or not values.size:
         return None
-    return (
-        values if lowest(values) > -_EXACT_INTEGERS and highest(values) < _EXACT_INTEGERS else None
-    )
+    return values if lowest(values) > -EXACT_INTEGERS and highest(values) < EXACT_INTEGERS else None
 
 
 _NAME_READERS: dict[int, ListReader] = {
-    _QUOTE: lists.texts,
+    QUOTE: lists.texts,
     **dict.fromkeys(b"tf", lists.booleans),
 }
 
@@ -100,8 +97,11 @@ class _Block(NamedTuple):
 class _ArrayReader:
     """Reads any array: nested, infinite, boolean, text or wrong."""
 
-    def __init__(self, body: Body, start: int, path: Path, may_name: bool) -> None:
+    def __init__(
+        self, body: Body, start: int, path: Path, may_name: bool, minds_quotes: bool
+    ) -> None:
         self._body, self._position, self._path, self._may_name = body, start, path, may_name
+        self._minds_quotes = minds_quotes
         self._outline = bytearray()
         self._count = 0
         self._first_text = sys.maxsize
@@ -126,7 +126,7 @@ class _ArrayReader:
         for start, (_, block_states) in self._flawed.items():
             states[start : start + block_states.size] = block_states
         try:
-            if (is_empty := states == _EMPTY_LIST).any():
+            if (is_empty := states == EMPTY_LIST).any():
                 index = outlines.index_of_value(self._outline, int(is_empty.argmax()))
                 raise InvalidError("is empty", *self._path, *index[:-1])
             shape = outlines.shape_of(self._outline, self._path)
@@ -141,9 +141,9 @@ class _ArrayReader:
         if (layout := outlines.rows_of(self._outline)) is None:
             return None
         rows, is_bare = layout
-        if (states[is_bare] != _MISSING).any():
+        if (states[is_bare] != MISSING).any():
             return None
-        kept = np.flatnonzero(~is_bare & (states != _EMPTY_LIST))
+        kept = np.flatnonzero(~is_bare & (states != EMPTY_LIST))
         values = taken(self._join(parts, (self._count,)), kept)
         flat = _with_states(values, states[kept], lambda at: self._describe(kept[at]))
         lengths = np.bincount(rows[kept], minlength=rows[-1] + 1)
@@ -170,9 +170,9 @@ class _ArrayReader:
         body, start, size = self._body, self._position, BLOCK_BYTES
         while True:
             stop = min(start + size, len(body))
-            positions, marks = _marks(body[start:stop], self._may_name)
+            positions, marks = outlines.marks_in(body[start:stop], self._minds_quotes)
             levels = outlines.depths(marks) + np.int8(depth)
-            ends = np.flatnonzero((levels == 0) | (levels > MAX_RANK) | (marks == _BRACE))[:1]
+            ends = np.flatnonzero((levels == 0) | (levels > MAX_RANK) | (marks == BRACE))[:1]
             if not ends.size and stop < len(body):
                 ends = np.flatnonzero(marks == COMMA)[-1:]
             if ends.size:
@@ -187,7 +187,7 @@ class _ArrayReader:
         last = int(ends[0])
         if levels[last] > MAX_RANK:
             raise InvalidError(f"nests more than {MAX_RANK} deep", *self._path)
-        if marks[last] == _BRACE:
+        if marks[last] == BRACE:
             index = outlines.index_after(self._outline + marks[:last].tobytes())
             raise InvalidError("is an object, where a value belongs", *self._path, *index)
         return positions[: last + 1], marks[: last + 1], levels[: last + 1]
@@ -195,54 +195,33 @@ class _ArrayReader:
     def _values_of(self, block: _Block) -> list[Any]:
         values: list[Any] = decode(block.text, self._body, block.position)
         if not values or block.text.find(b"[", 1) > 0:
-            values = list(_flatten([values]))
+            values = list(scalars.flatten([values]))
         return values[block.values]
 
     def _read_generally(self, block: _Block) -> Any:
         """A block's values as float64, as booleans, or as Arrow text; all absent, as int8."""
-        values = self._values_of(block)
-        states = np.frombuffer(bytearray(map(self._state, values)), np.int8)
+        if not self._minds_quotes and b'"' in block.text:
+            raise InvalidError("holds text, whose commas and brackets were taken for the array's")
+        part, states = scalars.read(self._values_of(block), self._may_name)
         if states.any():
             self._flawed[self._count] = block, states
-        is_absent = (states == _MISSING) | (states == _EMPTY_LIST)
-        if is_absent.all():
-            return np.zeros(len(values), np.int8)
-        # A neighbour stands in for what is absent, so that the block keeps its type.
-        neighbour = values[is_absent.argmin()]
-        for at in np.flatnonzero(is_absent).tolist():
-            values[at] = neighbour
-        if set(map(type, values)) == {bool}:
-            return np.frombuffer(bytes(values), np.bool_)
-        if self._may_name and not all(map(_is_exact_number, values)):
-            return self._as_text(values, states, self._count)
-        return np.array(list(map(_number, values)))
-
-    def _state(self, value: Any) -> int:
-        if value is None or (self._may_name and value != value):
-            return _MISSING
-        if type(value) is list:
-            return _EMPTY_LIST
-        is_number = type(value) in (int, float) or value in _INFINITIES
-        return 0 if is_number or self._may_name else _NOT_A_NUMBER
+        return self._as_text(part, states, self._count) if isinstance(part, list) else part
 
     def _as_text(self, values: list[Any], states: Array, start: int) -> Any:
         import pyarrow as pa
 
-        texts = (at for at, x in enumerate(values) if not (states[at] or _is_exact_number(x)))
+        texts = (
+            at for at, x in enumerate(values) if not (states[at] or scalars.is_exact_number(x))
+        )
         if (first := next(texts, None)) is not None:
             self._first_text = min(self._first_text, start + first)
-        return pa.array(list(map(name_of, values)), pa.string())
+        are_texts = set(map(type, values)) == {str}
+        return pa.array(values if are_texts else list(map(name_of, values)), pa.string())
 
     def _describe(self, position: int) -> str:
         start = max(start for start in self._flawed if start <= position)
         value = self._values_of(self._flawed[start][0])[position - start]
-        if isinstance(value, str):
-            return (
-                f"{quote(value)} is text, not a number; send numbers without quotes, and infinity "
-                'as "Infinity" or "-Infinity"'
-            )
-        mend = "; send 1 or 0" if isinstance(value, bool) else ""
-        return f"{json.dumps(value)} is not a number{' or a name' * self._may_name}{mend}"
+        return scalars.describe(value, self._may_name)
 
     def _join(self, parts: list[Any], shape: tuple[int, ...]) -> Column:
         types = {getattr(part, "dtype", None) for part in parts} - {np.dtype(np.int8)}
@@ -259,44 +238,5 @@ class _ArrayReader:
         return _as_names(parts, shape, self._first_text)
 
 
-def _is_exact_number(value: Any) -> bool:
-    return type(value) in (int, float) and abs(value) < _EXACT_INTEGERS
-
-
-def _number(value: Any) -> float:
-    if type(value) is float:
-        return value
-    # Unlike float() alone, this takes an integer past 1e308.
-    return float(str(value)) if type(value) is int else _INFINITIES.get(value, 0.0)
-
-
 def _with_states(values: Column, states: Array, describe: Callable[[int], str]) -> Column | Flawed:
-    return Flawed(values, states != 0, states == _MISSING, describe) if states.any() else values
-
-
-def _flatten(values: list[Any]) -> Iterator[Any]:
-    """An empty list is given as a value, so that positions agree with the outline."""
-    for value in values:
-        if isinstance(value, list) and value:
-            yield from _flatten(value)
-        else:
-            yield value
-
-
-def _marks(window: Body, may_name: bool) -> tuple[Array, Array]:
-    """The positions and bytes of the brackets, braces and commas, less those inside names.
-
-    Among numbers, any text that holds a mark is refused, so there quotes can be passed over.
-    """
-    has_names = may_name and b'"' in window
-    if has_names and b"\\" in window:
-        window = window.replace(b"\\\\", b"__").replace(b'\\"', b"__")
-    codes = np.frombuffer(window, np.uint8)
-    is_mark = (codes == COMMA) | (codes == OPEN) | (codes == CLOSE)
-    if b"{" in window:
-        is_mark |= codes == _BRACE
-    positions = np.flatnonzero(is_mark | (codes == _QUOTE) if has_names else is_mark)
-    if has_names:
-        is_quote = codes.take(positions) == _QUOTE
-        positions = positions.compress(~(np.logical_xor.accumulate(is_quote) | is_quote))
-    return positions, codes.take(positions)
+    return Flawed(values, states != 0, states == MISSING, describe) if states.any() else values

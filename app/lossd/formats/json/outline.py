@@ -3,9 +3,26 @@
 import numpy as np
 
 from lossd.errors import InvalidError, Path
+from lossd.formats.document import Body
 from lossd.kernel.blocks import Array
 
-OPEN, CLOSE, COMMA = b"[],"
+OPEN, CLOSE, COMMA, QUOTE, BRACE = b'[],"{'
+
+
+def marks_in(window: Body, minds_quotes: bool) -> tuple[Array, Array]:
+    """The positions and bytes of the brackets, braces and commas; if asked, not those in text."""
+    has_text = minds_quotes and b'"' in window
+    if has_text and b"\\" in window:
+        window = window.replace(b"\\\\", b"__").replace(b'\\"', b"__")
+    codes = np.frombuffer(window, np.uint8)
+    is_mark = (codes == COMMA) | (codes == OPEN) | (codes == CLOSE)
+    if b"{" in window:
+        is_mark |= codes == BRACE
+    positions = np.flatnonzero(is_mark | (codes == QUOTE) if has_text else is_mark)
+    if has_text:
+        is_quote = codes.take(positions) == QUOTE
+        positions = positions.compress(~(np.logical_xor.accumulate(is_quote) | is_quote))
+    return positions, codes.take(positions)
 
 
 def depths(marks: Array) -> Array:

@@ -66,7 +66,10 @@ def _read_values(
 ) -> Column | Flawed:
     if isinstance(cells.type, pa.RunEndEncodedType):
         cells = _runs_as_dictionary(cells)
-    if isinstance(cells.type, pa.DictionaryType) and cells.type.value_type in _TEXTS:
+    if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
+        budget.limits.check_numbers(len(cells))
+        cells = cells.dictionary_encode()
+    if isinstance(cells.type, pa.DictionaryType) and _is_text(cells.type.value_type):
         words, codes = _words_and_codes(cells)
         return read_text(words, shape, reading, notation, codes)
     cells = plain(cells, budget)
@@ -80,6 +83,10 @@ def _read_values(
     values = to_numpy(cells.fill_null(False) if cells.type == pa.bool_() else cells)
     # What lies under a null is arbitrary.
     return with_missing(np.where(is_null, values.dtype.type(0), values).reshape(shape), is_null)
+
+
+def _is_text(arrow_type: pa.DataType) -> bool:
+    return arrow_type in _TEXTS or pa.types.is_timestamp(arrow_type) or pa.types.is_date(arrow_type)
 
 
 def _words_and_codes(cells: Cells) -> tuple[Cells, Array]:
@@ -136,9 +143,13 @@ def _as_floats(decimals: Cells) -> Cells:
 
 def _as_text(cells: Cells) -> Cells:
     try:
-        return cells.cast(pa.string())
+        texts = cells.cast(pa.string())
     except pa.ArrowException:
         raise _unreadable(cells.type) from None
+    if not pa.types.is_timestamp(cells.type):
+        return texts
+    # Value by value, so that a day has the same name in every batch.
+    return pc.replace_substring_regex(texts, r" 00:00:00(?:\.0+)?$|\.0+(\D|$)", r"\1")
 
 
 def _unreadable(arrow_type: pa.DataType) -> InvalidError:

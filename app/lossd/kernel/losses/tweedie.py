@@ -13,33 +13,53 @@ from lossd.kernel.distribution import nonnegative_product
 from lossd.kernel.divergence import SERIES_RADIUS, power_series
 from lossd.kernel.losses.terms import Terms, Wanted
 
+# Past this size of t, a factor may overflow where the deviance does not.
+_FAR = 50.0
 
-def _growth(rate: float, log_ratios: Floats, starts: Floats, ends: Floats) -> Floats:
-    """(end − start)/rate, where end = start·e^(rate·t)."""
-    if not rate:
-        return starts * log_ratios
-    exponents = rate * log_ratios
-    return np.where(np.abs(exponents) < 1, starts * np.expm1(exponents), ends - starts) / rate
+
+def _growth(rate: float, t: Floats) -> Floats:
+    """(e^(rate·t) − 1)/rate, and its limit."""
+    return np.expm1(rate * t) / rate if rate else t
+
+
+def _half_deviances(labels: Floats, means: Floats, a: float, b: float) -> Floats:
+    # At a label of 0 the deviance is 2·μᵃ/a, so there the mean stands in for the label.
+    is_zero = labels == 0
+    y = labels + means * is_zero
+    t, scales = np.log(means / y), y**a
+    brackets = _growth(a, t) - _growth(b, t)
+    sizes = np.abs(t) * max(1.0, -b)
+    # Near the label the two parts cancel, and their series in t takes over.
+    near = np.flatnonzero((sizes < 2 * SERIES_RADIUS) & ~is_zero)
+    t = np.log1p((means[near] - y[near]) / y[near])
+    series = [(a ** (k - 1) - b ** (k - 1)) / math.factorial(k) for k in range(2, 15)]
+    brackets[near] = power_series(t, series) * t * t
+    if a > 0:
+        brackets += is_zero * (1 / a)
+    halves = nonnegative_product(scales, brackets)
+    if (far := np.flatnonzero(sizes > _FAR)).size:
+        halves[far] = _far_half_deviances(y[far], means[far], a, b)
+    return halves
+
+
+def _far_half_deviances(y: Floats, means: Floats, a: float, b: float) -> Floats:
+    t, scales = np.log(means) - np.log(y), y**a
+    first, second = (
+        np.where(np.abs(rate * t) < 1, scales * _growth(rate, t), (ends - scales) / rate)
+        for rate, ends in ((a, means**a), (b, y * means**b))
+    )
+    # ∞ − ∞ comes only of a part that overflows.
+    return np.fmin(first - second, np.inf)
 
 
 def tweedie_deviance(labels: Floats, means: Floats, wanted: Wanted, power: float) -> Terms:
-    a, b = 2.0 - power, 1.0 - power
-    ratios, scales, slopes = labels / means, labels**a, means**b
-    log_ratios = np.log(means) - np.log(labels)
-    halves = _growth(a, log_ratios, scales, means**a)
-    halves -= np.where(labels == 0, 0.0, _growth(b, log_ratios, scales, labels * slopes))
-    # Near the label the two parts cancel, and their series in t takes over.
-    near = np.flatnonzero(np.abs(log_ratios) < 2 * SERIES_RADIUS / max(1.0, -b))
-    t = np.log1p((means[near] - labels[near]) / labels[near])
-    series = [(a ** (k - 1) - b ** (k - 1)) / math.factorial(k) for k in range(2, 15)]
-    halves[near] = nonnegative_product(scales[near], power_series(t, series) * t * t)
+    b = 1.0 - power
     gradients = hessians = None
     if "gradients" in wanted:
-        gradients = _product(2.0 * (means - labels) / means, slopes)
+        gradients = _product(2.0 * (means - labels) / means, means**b)
     if "hessians" in wanted:
-        hessians = _product(2.0 * (b + power * ratios), slopes / means)
-    # ∞ − ∞ comes only of a part that overflows.
-    return Terms(np.fmin(2.0 * halves, np.inf), gradients, hessians)
+        hessians = _product(2.0 * (b + power * (labels / means)), means**-power)
+    return Terms(2.0 * _half_deviances(labels, means, 2.0 - power, b), gradients, hessians)
 
 
 def _product(factor: Floats, other: Floats) -> Floats:

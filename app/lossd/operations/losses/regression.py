@@ -25,6 +25,7 @@ from lossd.inputs.arrays import (
 from lossd.inputs.records import Shape, check_records, same_records
 from lossd.inputs.roles import Kind, Role
 from lossd.kernel.blocks import Array, Floats
+from lossd.kernel.distribution import nonnegative_product
 from lossd.kernel.losses import poisson
 from lossd.kernel.losses.regression import gaussian_nll, squared_error
 from lossd.kernel.losses.terms import Terms, Wanted
@@ -175,10 +176,10 @@ class Pinball(RegressionLoss):
         )
 
     def terms(self, quantiles: Floats, residuals: Floats, /, wanted: Wanted) -> Terms:
-        slopes = (residuals > 0) * (1.0 - quantiles) - (residuals < 0) * quantiles
+        slopes = (residuals > 0) - quantiles
         return Terms(
-            np.fmax(np.abs(slopes * residuals), 0.0),
-            slopes if "gradients" in wanted else None,
+            np.abs(nonnegative_product(slopes, residuals)),
+            np.where(residuals == 0, 0.0, slopes) if "gradients" in wanted else None,
             np.zeros_like(residuals) if "hessians" in wanted else None,
         )
 
