@@ -1,11 +1,11 @@
-# Any glibc image with Python 3.11 or later and its venv module will do.
+# Any image with glibc 2.34, and Python 3.11 or later with its venv module, will do.
 ARG BASE=python:3.13-slim
 
 FROM ${BASE} AS build
 RUN python -m venv /opt/lossd
 WORKDIR /source
-COPY requirements/run.txt requirements/
-RUN /opt/lossd/bin/pip install --no-cache-dir --only-binary :all: -r requirements/run.txt
+COPY requirements/run.txt requirements/fast.txt requirements/
+RUN /opt/lossd/bin/pip install --no-cache-dir --only-binary :all: -r requirements/run.txt -r requirements/fast.txt
 COPY pyproject.toml README.md LICENSE ./
 COPY app app
 RUN /opt/lossd/bin/pip install --no-cache-dir --no-deps .

@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+NO_FAST := ssrjson has no wheel here, so large JSON answers will be a little slower.
 
 .PHONY: run test test-system test-recipes image-test lint format openapi lock
 
@@ -39,6 +40,7 @@ openapi: $(VENV)/run.installed
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --fork-strategy fewest --no-header --no-annotate
 lock:
 	$(LOCK) pyproject.toml -o requirements/run.txt
+	echo ssrjson | $(LOCK) - -o requirements/fast.txt
 	$(LOCK) pyproject.toml --group dev -c requirements/run.txt -o requirements/dev.txt
 	$(LOCK) pyproject.toml --group system -c requirements/dev.txt -o requirements/system.txt
 	$(LOCK) pyproject.toml --group recipes -c requirements/dev.txt -o requirements/recipes.txt
@@ -48,6 +50,7 @@ $(BIN)/python:
 
 $(VENV)/%.installed: requirements/%.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --only-binary :all: -r $<
+	$(BIN)/python -m pip install --quiet --only-binary :all: -r requirements/fast.txt || echo "$(NO_FAST)"
 	$(BIN)/python -m pip install --quiet --no-deps -e .
 	touch $@
 

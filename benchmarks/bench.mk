@@ -24,7 +24,7 @@ bench-lock:
 			benchmarks/requirements/$$name.in -o benchmarks/requirements/$$name.txt || exit; \
 	done
 
-.venv-bench/installed: requirements/run.txt benchmarks/requirements/harness.txt
+.venv-bench/installed: requirements/run.txt requirements/fast.txt benchmarks/requirements/harness.txt
 	$(NEW_VENV)
 	$(@D)/bin/python -m pip install --quiet $(addprefix -r ,$^) $(TORCH)
 	$(@D)/bin/python -m pip install --quiet --no-deps -e .

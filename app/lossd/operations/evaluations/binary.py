@@ -78,7 +78,7 @@ class EvaluateBinary(ClassifierEvaluation):
     models: dict[ModelName, BinaryModel] = MODELS
     positive_label: Name | None = None
     """The label that counts as 1. With it, labels are names, even if they are numbers."""
-    classes: Annotated[Classes, Role(Kind.CLASSES)] | None = None
+    classes: Annotated[Classes, Role(Kind.CLASSES, is_of_labels=True)] | None = None
     """For multi-label data, the name of each of the k labels."""
 
     def run(self) -> BinaryReport:
