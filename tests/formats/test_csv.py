@@ -169,3 +169,10 @@ def test_no_row_of_a_tsv_is_lost_to_a_quote(client, order, quoting):
     writer.writerows({"ids": text, "labels": 1, "logits": at} for at, text in enumerate(tokens))
     report = answer(send(client, "evaluations/binary", body.getvalue(), "worst=99"))
     assert [record["id"] for record in report["models"]["logits"]["worst"]] == tokens
+
+
+def test_a_row_of_totals_is_not_a_record(client):
+    body = "item,labels,predictions\ntax,1,2\nnet,3,3\nTotal,{}\n"
+    refused = send(client, "losses/squared-error", body.format("4,5"))
+    assert "Data row 3 holds totals" in refusal(refused, 400)["detail"]
+    assert answer(send(client, "losses/squared-error", body.format("7,9")))["count"] == 3

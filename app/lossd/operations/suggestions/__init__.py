@@ -7,6 +7,8 @@ readings is left out. Names propose a reading, and the cells must then bear it o
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from lossd.inputs.samples import ColumnSample
 from lossd.operations.suggestions.binary import suggest_binary
 from lossd.operations.suggestions.categorical import suggest_categorical
@@ -19,6 +21,7 @@ from lossd.operations.suggestions.vocabulary import GROUP, ID
 __all__ = ["suggest"]
 
 
+@np.errstate(all="ignore")
 def suggest(table: Mapping[str, Any], samples: Sequence[ColumnSample]) -> Suggestion:
     columns = profiles(table["columns"], samples, table["count"])
     suggestion = suggest_categorical(columns)

@@ -80,7 +80,7 @@ def _probabilities(numeric: list[Profile], candidates: list[Profile]) -> list[Pr
     vague = [each for each in unit if each.has_fractions and each.has(PREDICTED | SCORE | MODEL)]
     plain = {each for each in unit if each.has(PROBABILITY)} | {
         each
-        for each in vague
+        for each in vague[:_MOST_SCORES]
         if each.has(PREDICTED)
         or _names_only_a_model(each)
         or any(_points_at(each, other) for other in candidates)

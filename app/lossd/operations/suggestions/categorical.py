@@ -1,6 +1,7 @@
 """Models that give each record a score for each class: in a column each, or in one list."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from lossd.inputs.names import folded
@@ -24,7 +25,7 @@ from lossd.operations.suggestions.vocabulary import (
     words_in,
 )
 
-_MOST_CANDIDATES = 32
+_MOST_CANDIDATES, _MOST_PATTERNS = 16, 48
 _LOGITS = LOGIT | LOG_PROBABILITY | {"z"}
 
 
@@ -106,18 +107,23 @@ def _fitting(lists: list[_Model], labels: Profile) -> Iterator[_Model]:
 
 
 def _pattern_models(labels: Profile, numeric: dict[str, Profile]) -> Iterator[_Model]:
+    for prefix, suffix, before, after in islice(_affixes(labels, numeric), _MOST_PATTERNS):
+        members = [numeric[before + name + after] for name in labels.classes]
+        if field := _field(prefix, suffix, members, _others(before, after, members, numeric)):
+            yield _Model(field, f"{prefix}*{suffix}", members)
+
+
+def _affixes(labels: Profile, numeric: dict[str, Profile]) -> Iterator[tuple[str, str, str, str]]:
+    """What stands before and after every label in some column's name: as written, and folded."""
     longest = max(labels.classes, key=len)
     for key, column in numeric.items():
-        for at in {key.find(longest), key.rfind(longest)} - {-1}:
-            before, after = key[:at], key[at + len(longest) :]
-            if before[-1:].isdigit() or after[:1].isdigit() or len(key) != len(column.name):
-                continue
-            if all(before + name + after in numeric for name in labels.classes):
-                members = [numeric[before + name + after] for name in labels.classes]
-                prefix, suffix = column.name[:at], column.name[at + len(longest) :]
-                others = _others(before, after, members, numeric)
-                if field := _field(prefix, suffix, members, others):
-                    yield _Model(field, f"{prefix}*{suffix}", members)
+        for start in sorted({key.find(longest), key.rfind(longest)} - {-1}):
+            end = start + len(longest)
+            before, after = key[:start], key[end:]
+            splits_a_number = before[-1:].isdigit() or after[:1].isdigit()
+            is_whole = all(before + name + after in numeric for name in labels.classes)
+            if is_whole and not splits_a_number and len(key) == len(column.name):
+                yield column.name[:start], column.name[end:], before, after
 
 
 def _others(

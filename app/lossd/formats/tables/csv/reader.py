@@ -19,6 +19,7 @@ from lossd.formats.source import Reading
 from lossd.formats.tables.buffers import Cells, to_numpy
 from lossd.formats.tables.csv.layout import Layout, find_layout
 from lossd.formats.tables.csv.quotes import Quoting, escaped
+from lossd.formats.tables.csv.totals import ends_in_totals
 from lossd.formats.tables.integrity import refusing_faults
 from lossd.formats.tables.table import Table
 from lossd.formats.tables.text import SPACES, is_empty
@@ -31,6 +32,7 @@ _BLOCK_BYTES = 1 << 20
 _BLOCK_BYTES_PER_COLUMN = 1 << 13
 # While it parses, Arrow holds about 4 KB for each column, however short.
 _COLUMNS_A_PASS = 1 << 15
+_CAPTION_BYTES = 256
 _MOST_ODD_BLANK_LINES = 10_000
 
 
@@ -73,6 +75,10 @@ class Csv(Table):
             if not (is_blank := to_numpy(_is_blank(cells))).all():
                 row = self.first_row + is_blank.argmin() + 1
                 raise UnreadableError(f"Data row {row} has more cells than the header.")
+        last_line = max(self._body.rfind(b"\n", self._start, self._end) + 1, self._start)
+        if ends_in_totals(bytes(self._body[last_line : last_line + _CAPTION_BYTES]), columns):
+            row = self.first_row + len(columns[0])
+            raise UnreadableError(f"Data row {row} holds totals of the rows above it; remove it.")
         return columns[: len(wanted)]
 
     def _is_numeric(self, position: int, reading: Reading) -> bool:
