@@ -84,6 +84,18 @@ CASES = {
         {"label": Y, "usage": UNIT, "credit_score": UNIT, "p_value": UNIT, "p_model": P},
         binary("label", "p_model"),
     ),
+    "an estimate among the features": (
+        {"EstimatedSalary": PRICE, "Exited": Y, "probability": P},
+        binary("Exited", "probability"),
+    ),
+    "bytes among the features": (
+        {"bytes": 99 * SIZE, "signal": LP, "attack": Y, "p_attack": P},
+        binary("attack", "p_attack"),
+    ),
+    "a rate beside a flag": (
+        {"y_true": UNIT, "y_pred": UNIT**2, "holiday": COIN},
+        regression("y_true", "y_pred"),
+    ),
     "only a feature": ({"label": Y, "usage": UNIT}, {"labels": "label"}),
     "a lone score": ({"label": Y, "fraud_score": P, "z_age": Z}, binary("label", "fraud_score")),
     "ids that repeat, and weights": ({"y": Y, "p": P, "id": SIZE, "w": UNIT}, binary("y", "p")),

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from lossd.errors import InvalidError, Path
+from lossd.errors import InvalidError
 from lossd.formats.source import Budget, Reading, Source
 from lossd.formats.tables.buffers import DTYPES, Cells
 from lossd.formats.tables.cells import to_column
@@ -72,9 +72,3 @@ class Table(Source):
             "columns": summaries,
             "samples": samples,
         }
-
-
-def data_row(index: Path) -> str:
-    """Rows count from 1, without the header or blank lines; items of a list, as its indices do."""
-    row = f"data row {int(index[0]) + 1}"
-    return f"{row}, item {list(index[1:])}" if index[1:] else row

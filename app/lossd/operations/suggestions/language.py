@@ -33,15 +33,16 @@ def suggest_language(columns: list[Profile]) -> Suggestion:
     logs = [each for each in columns if _could_be_logs(each)]
     named = [each for each in logs if each.has(_LOGS)]
     size = _count_of(_BYTES, columns)
+    tokens = token_columns(columns)
+    if not tokens and any(map(is_named_as_labels, class_columns(columns))):
+        # Beside labels and no tokens, negative numbers are a classifier's scores or features.
+        return {}
     if size is not None and np.median(size.numbers) > _TOKEN_BYTES:
         totals = [each for each in named or logs if not each.is_list]
         found = {"bytes": size, "words": _count_of(_WORDS, columns)}
         return _suggestion("documents", "log_likelihoods", totals, found)
-    tokens = [each for each in columns if each.has(_TOKEN) and each.is_only(_TOKEN | _TEXT)]
     if not tokens:
-        # With no tokens in sight, a log-probability beside labels is a classifier's.
-        has_labels = any(map(is_named_as_labels, class_columns(columns)))
-        logs = named = [each for each in named if each.has(LOG_PROBABILITY) and not has_labels]
+        logs = named = [each for each in named if each.has(LOG_PROBABILITY)]
     models = [x for x in named or logs if np.median(x.numbers) > -_TOKEN_NATS and not x.has(_TOTAL)]
     if not models:
         return {}
@@ -53,6 +54,10 @@ def suggest_language(columns: list[Profile]) -> Suggestion:
     if models[0].is_list:
         found["ids"] = None
     return _suggestion("tokens", "log_probabilities", models, found) | _extras(models, columns)
+
+
+def token_columns(columns: list[Profile]) -> list[Profile]:
+    return [each for each in columns if each.has(_TOKEN) and each.is_only(_TOKEN | _TEXT)]
 
 
 def _suggestion(
