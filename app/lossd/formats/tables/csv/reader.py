@@ -73,7 +73,7 @@ class Csv(Table):
             columns = columns or self._without_blank_rows(self._parse(texts))
         for cells in columns[len(wanted) :]:
             if not (is_blank := to_numpy(_is_blank(cells))).all():
-                row = self.first_row + is_blank.argmin() + 1
+                row = self.first_row + int(is_blank.argmin()) + 1
                 raise UnreadableError(f"Data row {row} has more cells than the header.")
         last_line = max(self._body.rfind(b"\n", self._start, self._end) + 1, self._start)
         if ends_in_totals(bytes(self._body[last_line : last_line + _CAPTION_BYTES]), columns):
