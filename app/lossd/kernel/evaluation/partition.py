@@ -1,5 +1,6 @@
 """Split items into numbered parts, and reduce values over each part."""
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -14,15 +15,7 @@ class Partition(NamedTuple):
 
     def sums(self, values: Array) -> Floats:
         """Over the last axis."""
-        if self.codes is None:
-            sums: Floats = values.sum(axis=-1, dtype=np.float64, keepdims=True)
-            return sums
-        if values.ndim == 1:
-            sums = np.zeros(self.parts)
-            with np.errstate(all="ignore"):  # `bincount` is slower, as it scans the codes first.
-                np.add.at(sums, self.codes, values.astype(np.float64, copy=False))
-            return sums
-        return np.reshape([*map(self.sums, values)], (*values.shape[:-1], self.parts))
+        return self._reduced(np.add, values)
 
     def totals(self, amounts: Floats | None, size: int) -> Floats:
         """As `sums`, where None gives each of `size` items an amount of 1."""
@@ -34,13 +27,17 @@ class Partition(NamedTuple):
 
     def maxima(self, values: Floats) -> Floats:
         """Over the last axis, of values that are not negative. An empty part gives 0."""
+        return self._reduced(np.maximum, values)
+
+    def _reduced(self, reduction: np.ufunc, values: Array) -> Floats:
+        values = np.asarray(values, np.float64)
         if self.codes is None:
-            maxima: Floats = values.max(axis=-1, initial=0.0, keepdims=True)
-            return maxima
-        maxima = np.zeros((*values.shape[:-1], self.parts))
-        for row in np.ndindex(values.shape[:-1]):
-            np.maximum.at(maxima[row], self.codes, values[row])
-        return maxima
+            return np.asarray(reduction.reduce(values, axis=-1, initial=0.0, keepdims=True))
+        results = np.zeros((*values.shape[:-1], self.parts))
+        # `at` is quick only in one dimension, where it beats `bincount` too.
+        for row in product(*map(range, values.shape[:-1])):
+            reduction.at(results[row], self.codes, values[row])
+        return results
 
     def spread(self, by_part: Array) -> Array:
         """Each item's entry of an array that has one for each part, along its last axis."""
