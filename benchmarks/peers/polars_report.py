@@ -35,7 +35,8 @@ def calibration(frame: pl.DataFrame, model: str) -> float:
 
 
 def evaluate(path: str, reference: str, model: str) -> dict:
-    frame, models = pl.read_parquet(path), (reference, model)
+    models = reference, model
+    frame = pl.read_parquet(path, columns=["labels", "groups", *models])
     losses = frame.lazy().select("groups", **{name: loss(name) for name in models}).collect()
     measures = {name: pl.col(name) for name in models}
     measures["difference"] = pl.col(model) - pl.col(reference)
