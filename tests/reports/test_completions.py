@@ -346,3 +346,16 @@ def test_a_refusal_points_at_the_cause(models, pointer, cause):
         evaluate(*models)
     assert refused.value.errors[0]["pointer"] == f"/models/{pointer}"
     assert cause in refused.value.errors[0]["detail"]
+
+
+def test_a_fault_deep_in_a_file_names_its_line(tmp_path):
+    (path := tmp_path / "saved.jsonl").write_text(f"{json.dumps(GOOD)}\n\n" * 70 + "{}\n")
+    with pytest.raises(lossd.Error, match="line 141"):
+        lossd.evaluations.completions(path)
+
+
+def test_a_chats_prompt_is_scored_once_for_all_its_choices():
+    text = texts(np.random.default_rng(5))[0]
+    saved = chat_with_prompt_logprobs(text, 3)
+    report = evaluate(saved | {"choices": saved["choices"] * 2})
+    assert_close(report["models"]["p"]["cost"], np.mean([*text.losses(), *text.losses()[2:]]))

@@ -8,12 +8,13 @@ import io
 import json
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
-from lossd.errors import InvalidError, UnreadableError
+from lossd.errors import InvalidError, Path, UnreadableError
 from lossd.formats.document import Body, Document, Selection, count_byte
+from lossd.inputs.origin import ColumnsUsed
 from lossd.inputs.roles import Fields, Kind, field_of
 from lossd.limits import Limits
 
@@ -34,9 +35,22 @@ def saved_batches(
     lines: Iterable[bytes], selection: Selection, fields: Fields
 ) -> Iterator[Document]:
     """JSON Lines, a few at a time."""
-    values = _values(lines)
-    while batch := list(islice(values, _LINES_PER_BATCH)):
-        yield bind_saved(batch, selection, fields)
+    numbered = _numbered(lines)
+    while batch := dict(islice(numbered, _LINES_PER_BATCH)):
+        saved = [_decoded(line, number) for number, line in batch.items()]
+        yield bind_saved(saved, selection, fields)._replace(origin=_Lines([*batch]))
+
+
+class _Lines(NamedTuple):
+    numbers: list[int]
+    """The line of each value in a batch."""
+
+    def locate(self, path: Path) -> str | None:
+        at = path[2] if len(path) > 2 else None
+        return f"line {self.numbers[at]}" if isinstance(at, int) else None
+
+    def columns_used(self) -> ColumnsUsed:
+        return {}
 
 
 def bind_saved(saved: Any, selection: Selection, fields: Fields) -> Document:
@@ -54,12 +68,12 @@ def decode_saved(body: Body) -> Any:
     """One JSON value, or a list of the values on its lines if the first is whole and not alone."""
     lines = filter(bytes.strip, io.BytesIO(body))
     if next(lines, b"").rstrip().endswith(b"}") and next(lines, b"").startswith(b"{"):
-        return list(_values(io.BytesIO(body)))
+        return [_decoded(line, number) for number, line in _numbered(io.BytesIO(body))]
     return _decoded(body, 1)
 
 
-def _values(lines: Iterable[bytes]) -> Iterator[Any]:
-    return (_decoded(line, number) for number, line in enumerate(lines, 1) if line.strip())
+def _numbered(lines: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
+    return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
 
 
 def _decoded(text: Body, first_line: int) -> Any:

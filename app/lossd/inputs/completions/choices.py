@@ -1,7 +1,7 @@
 """A model's saved answers as a list of choices, each a run of scored tokens."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Annotated, Any, NamedTuple
 
@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from lossd.errors import InvalidError, quote
 from lossd.inputs.arrays import ROW_SUM_TOLERANCE, checked_by
-from lossd.inputs.completions.layouts import BatchLine, Completion, Prompt, SavedChoice
+from lossd.inputs.completions.layouts import BatchLine, Completion, SavedChoice
 from lossd.inputs.completions.positions import (
     Position,
     Token,
@@ -27,8 +27,8 @@ class Choice(NamedTuple):
     """A batch line's `custom_id`."""
     number: int
     """Its place among its answer's choices."""
-    context: list[Token]
-    """The tokens before the first that is scored, as far as the answer gives them."""
+    context: Token | None
+    """What came before the first token that is scored, if the answer says."""
     positions: list[Position]
 
 
@@ -83,21 +83,18 @@ def _check_finished(answer: dict[str, Any]) -> None:
 
 
 def _completion_choices(completion: Completion, request: str | None) -> list[Choice]:
-    choices = []
+    """A chat's choices share one prompt, which is scored once, with the first."""
     shared = prompt_positions(completion)
+    ids = completion.get("prompt_token_ids") or [each.actual.id for each in shared]
+    after_prompt, choices = _as_one(ids), []
     for at, saved in enumerate(completion["choices"]):
         with _under("choices", at):
-            prompt: Prompt = saved if _has_prompt(saved) else completion
             positions = _own_positions(saved, bool(shared))
-        # A chat's choices share one prompt, which is scored once.
-        scored, unscored = (shared, []) if at == 0 else ([], shared)
-        context = _context(prompt, saved) + [position.actual for position in unscored]
-        choices.append(Choice(request, saved.get("index", at), context, scored + positions))
+        context = _context(saved) or after_prompt
+        if at == 0 and shared:
+            context, positions = _context(completion), _checked(shared) + positions
+        choices.append(Choice(request, saved.get("index", at), context, positions))
     return choices
-
-
-def _has_prompt(saved: SavedChoice) -> bool:
-    return bool(saved.get("prompt_logprobs") or saved.get("prompt_token_ids"))
 
 
 def _echoed(saved: SavedChoice) -> list[str]:
@@ -107,12 +104,18 @@ def _echoed(saved: SavedChoice) -> list[str]:
     return (logprobs.get("tokens") or [])[:1] if is_echo else []
 
 
-def _context(prompt: Prompt, saved: SavedChoice) -> list[Token]:
-    ids, echoed = prompt.get("prompt_token_ids"), _echoed(saved)
-    if not ids:
-        return list(map(legacy_token, echoed))
-    is_scored = echoed or prompt.get("prompt_logprobs")
-    return [Token(0.0, "", number) for number in (ids[:1] if is_scored else ids)]
+def _context(saved: Any) -> Token | None:
+    """Of a choice, or of a chat completion."""
+    ids, echoed = saved.get("prompt_token_ids") or [], _echoed(saved)
+    if echoed:
+        first = legacy_token(echoed[0])
+        return first._replace(id=ids[0]) if ids else first
+    return _as_one(ids[:1] if saved.get("prompt_logprobs") else ids)
+
+
+def _as_one(ids: Sequence[int | None]) -> Token | None:
+    """A prompt as one token, so that two are compared at once however long they are."""
+    return Token(0.0, "", ids[0] if len(ids) == 1 else hash(tuple(ids))) if ids else None
 
 
 def _own_positions(saved: SavedChoice, has_shared_prompt: bool) -> list[Position]:

@@ -73,10 +73,7 @@ def is_same_text(first: Choice, second: Choice | None) -> bool:
 
 def _is_same_context(first: Choice, second: Choice) -> bool:
     """An answer that does not give its prompt is taken to have the other's."""
-    if not (first.context and second.context):
-        return True
-    is_as_long = len(first.context) == len(second.context)
-    return is_as_long and all(map(Token.is_same, first.context, second.context))
+    return first.context is None or second.context is None or first.context.is_same(second.context)
 
 
 def kl_bounds(reference: Sequence[Choice], partners: Sequence[Choice | None]) -> Floats:
