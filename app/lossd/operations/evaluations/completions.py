@@ -19,6 +19,8 @@ from lossd.operations.evaluations.language_answers import CompletionsReport
 from lossd.reports.kinds.completions import CompletionsBatch, CompletionsTally, records_of
 from lossd.reports.view import Options
 
+_SECONDS_A_MODEL, _SECONDS_A_LISTED_TOKEN = 2e-3, 5e-6
+
 _SHARED: Any = Evaluation.model_fields
 
 
@@ -48,7 +50,6 @@ class EvaluateCompletions(Reporting):
         },
         "worst": 1,
     }
-    is_costly = True
 
     models: Annotated[Mapping[ModelName, SavedAnswers], Role(Kind.SAVED)] = MODELS
     reference: str | None = _SHARED["reference"]
@@ -59,6 +60,11 @@ class EvaluateCompletions(Reporting):
 
     def run(self) -> CompletionsReport:
         return cast(CompletionsReport, self._finished(self.tally()))
+
+    def estimated_seconds(self) -> float:
+        choices = (choice for model in self.models.values() for choice in model)
+        listed = sum(1 + len(each.others) for choice in choices for each in choice.positions)
+        return len(self.models) * _SECONDS_A_MODEL + listed * _SECONDS_A_LISTED_TOKEN
 
     def tally(self) -> CompletionsTally:
         reference = reference_among(self.models, self.reference)

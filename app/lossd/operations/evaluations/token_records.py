@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from lossd.inputs.arrays import Integer
 from lossd.inputs.documents import TokenIds, TokenNonNegative
 from lossd.inputs.names import name_at
 from lossd.inputs.records import Shape, per_record
+from lossd.inputs.roles import Kind, Role
 from lossd.inputs.shift import predicted_labels, shifted
 from lossd.inputs.tokens import Layout, TokenLabels
 from lossd.kernel.blocks import Array, Floats
@@ -47,7 +48,7 @@ class TokenRecords(Evaluation):
     """The label that leaves a token out."""
     skip_unlabelled: bool = False
     """Leave out the tokens whose label is empty, and count them in `skipped`."""
-    shift: bool = False
+    shift: Annotated[bool, Role(Kind.FLAG, links_rows=True)] = False
     """Score the logits at t against label t + 1, as a causal model's output needs. Every other
     field goes with the labels."""
     weights: TokenNonNegative | None = None  # type: ignore[assignment]
