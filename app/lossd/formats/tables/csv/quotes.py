@@ -9,6 +9,7 @@ QUOTED = rb'"(?:[^"]++|"")*+"'
 
 Span = tuple[int, int]
 
+_QUOTED_IN_A_LINE = rb'"(?:[^"\r\n]++|"")*+"'
 _BREAK = rb"(?:\r\n?|\n|\Z)"
 _LINE = re.compile(rb"[^\r\n]*+")
 _is_quoted = re.compile(QUOTED).fullmatch
@@ -21,23 +22,28 @@ class Quoting:
         mark = re.escape(separator).encode()
         plain = rb"[^%b\r\n]*+" % mark
         if separator == "\t":
-            others, row = b"{%d}+" % (width - 1), rb"%b(?:\t%b){%d}+" % (plain, plain, width - 1)
+            count, row = b"{%d}+" % (width - 1), rb"%b(?:\t%b){%d}+" % (plain, plain, width - 1)
         else:
-            others, row = b"*+", _row_with_number(mark, plain, width, number_position)
+            # A record of the wrong width is no fault of its quotes, and is refused elsewhere.
+            count, row = b"*+", _row_with_number(mark, plain, width, number_position)
         padding = b"" if separator == " " else b" *+"
-        cell = rb'(?:%b%b|(?!")%b)' % (QUOTED, padding, plain)
-        short_cell = cell.replace(b'[^"]', rb'[^"\r\n]')
-        record, short_record = (
-            b"%b(?:%b%b)%b%b" % (each, mark, each, others, _BREAK) for each in (cell, short_cell)
-        )
-        self._record, self._row = re.compile(record), re.compile(row)
-        self._open = re.compile(rb'(?:%b%b)*+"(?:[^"]++|"")*+\Z' % (cell, mark))
-        self._sound = re.compile(
-            rb'(?:[^"]*[\r\n]|[^"]*+\Z|%b|(?!%b[\r\n]++%b%b)%b)*+'
-            % (short_record, row, row, _BREAK, record)
-        )
+
+        def cell(quoted: bytes) -> bytes:
+            return rb'(?:%b%b|(?!")%b)' % (quoted, padding, plain)
+
+        def record(quoted: bytes) -> bytes:
+            return b"%b(?:%b%b)%b%b" % (cell(quoted), mark, cell(quoted), count, _BREAK)
+
+        self._record, self._row = re.compile(record(QUOTED)), re.compile(row)
+        self._open = re.compile(rb'(?:%b%b)*+"(?:[^"]++|"")*+\Z' % (cell(QUOTED), mark))
+        # These need no closer look, and one match passes over any number of them.
+        without_quotes = rb'[^"]*[\r\n]|[^"]*+\Z'
+        unlike_two_rows = rb"(?!%b[\r\n]++%b%b)%b" % (row, row, _BREAK, record(QUOTED))
+        sound = without_quotes, record(_QUOTED_IN_A_LINE), unlike_two_rows
+        self._sound = re.compile(b"(?:%b)*+" % b"|".join(sound))
 
     def bare_lines(self, body: Body, start: int, end: int) -> Iterator[Span]:
+        """The lines in which a quote is bare."""
         while (start := _end_of(self._sound, body, start, end)) < end:
             record = self._record.match(body, start, end)
             if record and not all(map(self._row.fullmatch, filter(None, record[0].splitlines()))):
