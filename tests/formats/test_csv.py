@@ -41,6 +41,7 @@ MESSY = {
     "unused repeated names": CLEAN.replace("\n", ",note\n"),
     "unused gaps": CLEAN.replace(",a\n", ",\n").replace(",b\n", ",#N/A\n"),
     "semicolons in every line": "labels,probabilities,x;y\n1,0.75,a;b\n0,0.125,c;d\n1,0.5,e;f",
+    "lists with semicolons": "labels,probabilities,a;b;c\n1,0.75,1;2;3\n0,0.125,4;5;6\n1,0.5,7;8;9",
     "numpy.savetxt": "# " + CLEAN,
     "numpy.savetxt with spaces": "# labels probabilities\n1.0e+00 7.5e-01\n0 0.125\n1 0.5\n",
     "comments as wide as the header": "# run,seed,host\n# " + CLEAN,

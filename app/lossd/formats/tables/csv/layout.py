@@ -65,14 +65,16 @@ class _Guess(NamedTuple):
     width: int
 
     @property
-    def merit(self) -> tuple[bool, int, int, float]:
+    def merit(self) -> tuple[bool, int, int, bool, float]:
         agreeing = sum(len(row.cells) == self.width for row in self.rows)
         share = agreeing / len(self.rows) if self.rows else 1.0
         # A wrong separator leaves the numbers stuck to their neighbours.
         cells = _cells_of(self.rows)
-        numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) / max(len(cells), 1)
+        numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
+        has_fractions = any("." in cell or "," in cell for cell in numbers)
         is_table = self.header.extent > 1 and (self.width > 1 or self.separator != " ")
-        return is_table, round(2 * share), -self.header.end, numbers
+        numeric_share = len(numbers) / max(len(cells), 1)
+        return is_table, round(2 * share), -self.header.end, has_fractions, numeric_share
 
 
 def find_layout(body: Body, start: int, options: ReaderOptions, limits: Limits) -> Layout:
