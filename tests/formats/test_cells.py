@@ -91,6 +91,15 @@ def test_a_vector_as_text(client, media_type, form):
     assert "data row 3" in refusal(table(client, CATEGORICAL, media_type, **fields))["detail"]
 
 
+def test_labels_in_brackets_are_vectors_only_if_they_hold_probabilities(client):
+    one_hot = table(
+        client, CATEGORICAL, CSV, labels=["[1, 0]", "[0, 1]"], probabilities=list(map(str, ROWS))
+    )
+    assert_close(answer(one_hot)["cost"], COST)
+    bands = table(client, "estimates/categorical", CSV, observations=["[0,1]", "[2,9]"])
+    assert answer(bands)["classes"] == ["[0,1]", "[2,9]"]
+
+
 @each_nested
 def test_spark_vectors(client, media_type):
     def vectors(index):
@@ -122,6 +131,12 @@ def test_a_label_is_read_from_the_words_that_a_dictionary_uses(client):
     labels = pa.DictionaryArray.from_arrays([2, 1], ["unused", "0", "1"])
     sent = table(client, BINARY, ARROW, labels=labels, probabilities=[0.8, 0.3])
     assert_close(answer(sent)["cost"], COST)
+
+
+def test_an_empty_name_is_skipped_as_null_is(client):
+    fields = {"labels": ["oak", "", None, "yew"], "probabilities": [0.8, 0.5, 0.5, 0.3]}
+    got = call(client, BINARY, **fields, positive_label="oak", skip_unlabelled=True)
+    assert_close(got["cost"], COST)
 
 
 def test_json_as_r_writes_it(client):

@@ -108,7 +108,7 @@ class Domain:
         # A weight that is at fault must not excuse itself, so the placeholder is 1 where it can be.
         placeholder = np.array(min(1.0, self.high), values.dtype)
         mended = np.where(flawed.is_flawed.reshape(values.shape), placeholder, values)
-        if self.rounding:
+        if self.rounding and mended.dtype.kind not in "biu":
             mended[mended < self.low], mended[mended > self.high] = max(self.low, 0.0), self.high
         return replace(flawed, values=mended) if flawed.is_flawed.any() else mended
 

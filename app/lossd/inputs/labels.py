@@ -56,9 +56,10 @@ def labelled_records(
     """
     if not skip_unlabelled or labels.size % math.prod(records):
         return None
-    found = (missing_in(labels), blanks(labels) if isinstance(labels, Names) else None)
-    is_empty = found[1] if found[0] is None else found[0]
-    return None if is_empty is None else np.asarray(~is_empty.reshape(*records, -1).all(axis=-1))
+    found = [missing_in(labels), blanks(cast(Column, values_of(labels)))]
+    if not (flags := [x for x in found if x is not None]):
+        return None
+    return np.asarray(~np.logical_or.reduce(flags).reshape(*records, -1).all(axis=-1))
 
 
 def numeric_labels(

@@ -41,7 +41,7 @@ def to_column(cells: Cells, reading: Reading, notation: Notation, budget: Budget
         budget.limits.check_numbers(len(cells))
         return to_numpy(cells)
     if reading not in AS_NAMES:
-        if _holds_text_vectors(cells):
+        if _holds_text_vectors(cells, reading):
             cells, notation = vectors.from_text(plain(cells, budget)), Notation(is_all_text=True)
         cells = vectors.from_objects(cells, budget)
     if isinstance(cells.type, _LISTS) and not is_list(cells.type.value_type):
@@ -55,10 +55,12 @@ def to_column(cells: Cells, reading: Reading, notation: Notation, budget: Budget
     return _read_values(*_flattened(cells, budget), reading, notation, budget)
 
 
-def _holds_text_vectors(cells: Cells) -> bool:
+def _holds_text_vectors(cells: Cells, reading: Reading) -> bool:
     if isinstance(cells.type, pa.DictionaryType):
-        return any(_holds_text_vectors(chunk.dictionary) for chunk in chunks_of(cells)[:1])
-    return cells.type in _TEXTS and vectors.is_text_vector(_as_text(cells.slice(0, _SAMPLE)))
+        return any(_holds_text_vectors(x.dictionary, reading) for x in chunks_of(cells)[:1])
+    if cells.type not in _TEXTS:
+        return False
+    return vectors.are_text_vectors(_as_text(cells.slice(0, _SAMPLE)), reading)
 
 
 def _read_values(

@@ -5,12 +5,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lossd.errors import InvalidError
-from lossd.formats.source import Budget, listed
+from lossd.formats.source import Budget, Reading, listed
 from lossd.formats.tables.buffers import Cells, from_numpy, to_numpy
 from lossd.formats.tables.text import MISSING, any_match, is_empty
 from lossd.kernel.blocks import Array
 
-_TEXT_VECTOR = r"^\s*[\[{]\s*([-+.\d]|null|None|nan)"
+_VECTOR = r"^\s*[\[{]\s*([-+.\d]|null|None|nan)"
+_SHARE = r"(1(\.0*)?|0(\.\d*)?|[\d.]+e-\d+)"
+_LABEL_VECTOR = rf"^\s*[\[{{]\s*{_SHARE}([,\s]+{_SHARE})+\s*[\]}}]\s*$"
 _SPARK_DENSE = 1
 _NUMBERS = pa.large_list(pa.float64())
 
@@ -29,9 +31,15 @@ def _as_lists(values: Array, lengths: Array, is_null: Cells) -> Cells:
     return pa.LargeListArray.from_arrays(offsets, from_numpy(values), mask=mask)
 
 
-def is_text_vector(texts: Cells) -> bool:
-    """Whether any text opens as `[0.8,0.2]`, NumPy's `[0.8 0.2]` or PostgreSQL's `{0.8,0.2}`."""
-    return any_match(texts, _TEXT_VECTOR)
+def are_text_vectors(texts: Cells, reading: Reading) -> bool:
+    """Whether text is like `[0.8,0.2]`, NumPy's `[0.8 0.2]` or PostgreSQL's `{0.8,0.2}`.
+
+    A class may be named `[0,10]`, so labels are vectors only if they all hold probabilities.
+    """
+    if reading is Reading.NUMBERS:
+        return any_match(texts, _VECTOR)
+    fits = pc.match_substring_regex(texts, f"{_LABEL_VECTOR}|{MISSING}|^$")
+    return any_match(texts, _LABEL_VECTOR) and bool(pc.all(fits).as_py())
 
 
 def from_text(texts: Cells) -> Cells:

@@ -49,7 +49,8 @@ def _far_half_deviances(y: Floats, means: Floats, a: float, b: float) -> Floats:
         for rate, ends in ((a, means**a), (b, y * means**b))
     )
     # ∞ − ∞ comes only of a part that overflows.
-    return np.fmin(first - second, np.inf)
+    halves: Floats = np.fmin(first - second, np.inf)
+    return halves
 
 
 def tweedie_deviance(labels: Floats, means: Floats, wanted: Wanted, power: float) -> Terms:

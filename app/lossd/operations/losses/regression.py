@@ -160,6 +160,8 @@ class Pinball(RegressionLoss):
     def records(self, predictions: Shape, name: str) -> Shape:
         if self.quantile is None or self.quantile.size == 1:
             return super().records(predictions, name)
+        if self.quantile.ndim > 1:
+            raise InvalidError("should be a number, or a flat list", "quantile")
         records = (self.labels.size, self.quantile.size)
         if predictions != records or not same_records(self.labels.shape, records[:1]):
             raise InvalidError(
