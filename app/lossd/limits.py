@@ -1,6 +1,7 @@
 """How large a request and its answer may be."""
 
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 from lossd.errors import TooLargeError
@@ -21,6 +22,13 @@ class Limits:
             raise TooLargeError(
                 f"{what} is over the limit of {self.body_bytes:,} bytes. Send it in shards."
             )
+
+    def unpacking(self) -> AbstractContextManager[object]:
+        """Surrounds a library's unpacking of one piece, whose size cannot be checked beforehand.
+
+        A process that can cap its own memory overrides this, to stop a piece at `body_bytes`.
+        """
+        return nullcontext()
 
     def check_numbers(self, count: int) -> None:
         if count > self.numbers:

@@ -82,11 +82,17 @@ def far_cell():
 
 
 def test_a_file_that_unpacks_past_the_cap():
-    bomb = as_arrow({"a": np.zeros(40_000_000)}, compression="zstd")
-    for media_type, body in [(ARROW, bomb), (WORKBOOK, far_cell())]:
-        with pytest.raises(TooLargeError, match="more memory"):
-            read(media_type, body)
-        idle_child()
+    with pytest.raises(TooLargeError, match="more memory"):
+        read(WORKBOOK, far_cell())
+    idle_child()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux caps an allocation")
+def test_a_batch_past_the_limit_is_not_unpacked_at_all():
+    child = idle_child()
+    with pytest.raises(TooLargeError, match="more memory"):
+        read(ARROW, as_arrow({"a": np.zeros(12_000_000)}, compression="zstd"))
+    assert idle_child() == child
 
 
 def test_the_cap_holds_where_the_system_has_none(monkeypatch):

@@ -83,7 +83,7 @@ class _File:
         elif media_type == CSV:
             from lossd.formats.tables.csv.blocks import csv_blocks
 
-            sources = (x for x in csv_blocks(content, selection) if not getattr(x, "is_empty", 0))
+            sources = csv_blocks(content, selection)
         elif media_type == JSON_LINES:
             from lossd.formats.tables.jsonl.blocks import jsonl_blocks
 

@@ -88,7 +88,11 @@ def abridged(array: Cells) -> Cells:
     if array.type not in _TEXTS:
         return array
     texts = array.cast(pa.large_string())
-    is_long = pc.greater(pc.binary_length(texts), pa.scalar(2 * _LONGEST_KEPT))
-    long = (text.as_py() for text in texts.filter(is_long))
-    short = pa.array([f"{text[:_LONGEST_KEPT]}{hash(text):x}" for text in long], texts.type)
-    return pc.replace_with_mask(texts, is_long, short) if len(short) else texts
+    is_long = to_numpy(pc.binary_length(texts).fill_null(0)) > 2 * _LONGEST_KEPT
+    if not is_long.any():
+        return texts
+    wholes = (texts[at].as_py() for at in np.flatnonzero(is_long).tolist())
+    short = pa.array([f"{text[:_LONGEST_KEPT]}{hash(text):x}" for text in wholes], texts.type)
+    # The long texts are never copied, as they may fill much of the memory that there is.
+    kept = texts.filter(pa.array(~is_long, mask=is_long), null_selection_behavior="emit_null")
+    return pc.replace_with_mask(kept, pa.array(is_long), short)

@@ -10,13 +10,13 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any
 
-from lossd.errors import TooLargeError, UnreadableError
+from lossd.errors import UnreadableError
 from lossd.formats.document import Body, Document, Selection
 from lossd.formats.registry import ARROW, FORM, PARQUET, WORKBOOK, is_packed_arrow
 from lossd.inputs.roles import Fields, Role
 from lossd.limits import Limits
 from lossd.service.unpacking.channel import WINDOW_BYTES, Channel
-from lossd.service.unpacking.child import OVER_THE_CAP
+from lossd.service.unpacking.child import OVER_THE_CAP, over_the_cap
 
 _COMMAND = (sys.executable, "-P", "-c", "from lossd.service.unpacking.child import main; main()")
 _ENVIRONMENT = {
@@ -102,10 +102,7 @@ class _Child:
             raise
         # C++ and Rust abort when they are refused memory, and say so.
         if self.process.returncode == OVER_THE_CAP or _OUT_OF_MEMORY.search(last_words):
-            raise TooLargeError(
-                "The file takes more memory or time to unpack than the limits allow. "
-                "Send it in shards."
-            )
+            raise over_the_cap()
         raise UnreadableError("The file is damaged: its reader crashed on it.")
 
     def end(self) -> bytes:

@@ -52,7 +52,11 @@ class _Arrow(Scan):
         # Batches share a dictionary, so it is not counted with each.
         types = (self.schema.field(position).type for position in positions)
         own = [at for at, each in enumerate(types) if not pa.types.is_dictionary(each)]
-        for batch in self._file_batches(positions) if self._is_file else self._stream(positions):
+        batches = self._file_batches(positions) if self._is_file else self._stream(positions)
+        while True:
+            with limits.unpacking():
+                if (batch := next(batches, None)) is None:
+                    return
             objects.spend_bytes(_BATCH_BYTES + _COLUMN_BYTES * len(positions))
             unpacked.spend_bytes(batch.select(own).get_total_buffer_size())
             yield batch

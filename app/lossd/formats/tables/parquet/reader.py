@@ -20,6 +20,7 @@ from lossd.limits import Limits
 
 _JOINT = b"PAR1PAR1"
 _QUICK_TO_SEARCH = 1 << 16
+_SAMPLE_ROWS = 32
 _NUMBER_BYTES = 8
 # Plain text spends this much on each value's length alone, so a column that takes less is coded.
 _LENGTH_BYTES = 4
@@ -54,16 +55,19 @@ class _Parquet(Scan):
         reader.open(self._buffer, page_checksum_verification=True, **options)
         return reader
 
-    def _chunks(self, groups: range, leaves: list[int]) -> list[list[Any]]:
-        """For each leaf, what the footer says of it in each row group."""
+    def _look_up(
+        self, groups: range, leaves: list[int], sample_rows: int = 1
+    ) -> tuple[list[list[Any]], int]:
+        """What the footer says of each leaf in each row group, and the bytes of an early row."""
         if not leaves:
-            return []
+            return [], 0
         # Asked outright for damaged metadata, pyarrow aborts the process. Planning to read ahead
-        # makes it look at the same metadata, and raise an error.
+        # makes it look at the same metadata first, and raise an error.
         reader = self._open(metadata=self._metadata, pre_buffer=True)
-        next(reader.iter_batches(1, groups, leaves, use_threads=False), None)
+        sample = next(reader.iter_batches(sample_rows, groups, leaves, use_threads=False), None)
         described = [*map(self._metadata.row_group, groups)]
-        return [[group.column(leaf) for group in described] for leaf in leaves]
+        chunks = [[group.column(leaf) for group in described] for leaf in leaves]
+        return chunks, sample.get_total_buffer_size() // len(sample) if sample else 0
 
     def _is_joined(self, body: Mapped) -> bool:
         """The last file's footer would describe the first file's bytes, and leave a gap."""
@@ -71,7 +75,7 @@ class _Parquet(Scan):
         if gap < _QUICK_TO_SEARCH and body.find(_JOINT) < 0:
             return False
         with suppress(pa.ArrowException, OSError, ValueError):
-            ((last,),) = self._chunks(self._groups[-1:], [self._metadata.num_columns - 1])
+            ((last,),), _ = self._look_up(self._groups[-1:], [self._metadata.num_columns - 1])
             start = last.dictionary_page_offset or last.data_page_offset
             gap -= start + last.total_compressed_size + self._metadata.serialized_size
         return body.find(_JOINT, 0, max(gap, 0) + len(_JOINT)) >= 0
@@ -103,14 +107,18 @@ class _Parquet(Scan):
         # Plain numbers need no looking up, unless they might pass the limit.
         is_tight = self._rows * len(types) * _NUMBER_BYTES > limits.body_bytes
         leaves = [leaf for leaf in types if is_tight or types[leaf].id not in DTYPES]
-        chunks = dict(zip(leaves, self._chunks(self._groups, leaves), strict=True))
-        every = [*chain.from_iterable(chunks.values())]
+        has_lists = any(_inner_types(types[leaf]) for leaf in leaves)
+        found, row_bytes = self._look_up(self._groups, leaves, 1 if has_lists else _SAMPLE_ROWS)
+        chunks = dict(zip(leaves, found, strict=True))
+        every = [*chain.from_iterable(found)]
         numbers = self._rows * (len(types) - len(leaves))
         values = numbers + sum(chunk.num_values for chunk in every)
         size = sum(chunk.total_uncompressed_size for chunk in every)
         limits.check_numbers(values)
         limits.check_bytes(size, "The unpacked file")
         coded = [x for x in leaves if not _inner_types(types[x]) and _is_coded_text(chunks[x])]
+        # A text that repeats is stored once, so only a sample shows how much room it will take.
+        size = max(size, row_bytes * self._rows)
         return max(size + numbers * _NUMBER_BYTES, values * _NUMBER_BYTES), coded
 
     def has_rows(self) -> bool:
