@@ -23,7 +23,8 @@ _UNITS = {
     **{"A": "Y", "H": "h", "min": "m", "T": "m", "S": "s", "L": "ms", "U": "us", "N": "ns"},
 }
 _TEXTS = (pa.string(), pa.large_string(), pa.string_view())
-_LONGEST_KEPT = 80
+_KEPT, _LONGEST_WHOLE = 80, 100
+_BLOCK_TEXTS = 1024
 
 
 def is_extension(field: "pa.Field[Any]") -> bool:
@@ -88,11 +89,13 @@ def abridged(array: Cells) -> Cells:
     if array.type not in _TEXTS:
         return array
     texts = array.cast(pa.large_string())
-    is_long = to_numpy(pc.binary_length(texts).fill_null(0)) > 2 * _LONGEST_KEPT
-    if not is_long.any():
+    if (pc.max(pc.binary_length(texts)).as_py() or 0) <= _LONGEST_WHOLE:
         return texts
-    wholes = (texts[at].as_py() for at in np.flatnonzero(is_long).tolist())
-    short = pa.array([f"{text[:_LONGEST_KEPT]}{hash(text):x}" for text in wholes], texts.type)
-    # The long texts are never copied, as they may fill much of the memory that there is.
-    kept = texts.filter(pa.array(~is_long, mask=is_long), null_selection_behavior="emit_null")
-    return pc.replace_with_mask(kept, pa.array(is_long), short)
+    blocks = (texts.slice(start, _BLOCK_TEXTS) for start in range(0, len(texts), _BLOCK_TEXTS))
+    return pa.concat_arrays([pa.array(map(_short, x.to_pylist()), texts.type) for x in blocks])
+
+
+def _short(text: str | None) -> str | None:
+    if text is None or len(text) <= _LONGEST_WHOLE:
+        return text
+    return f"{text[:_KEPT]}{hash(text):x}"
