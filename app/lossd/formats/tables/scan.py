@@ -18,6 +18,8 @@ from lossd.limits import UNLIMITED, Limits
 # A summary keeps little of a long text, so the bytes that it passes through limit only its time.
 _SUMMARY_ROOM = 16
 
+_Rows = pa.Table | pa.RecordBatch
+
 
 class Scan(ABC):
     format_name: str
@@ -50,7 +52,7 @@ class Whole(Table):
         self._is_for_summary = True
         return super().summarise()
 
-    def _read(self, positions: list[int]) -> pa.Table:
+    def _read(self, positions: list[int]) -> _Rows:
         limits = self.budget.limits
         if self._is_for_summary:
             limits = replace(limits, body_bytes=limits.body_bytes * _SUMMARY_ROOM)
@@ -65,7 +67,7 @@ class _Opening(Whole):
     positions: Sequence[int] = ()
     rest: Iterator[tuple[pa.Table, float]] = iter(())
 
-    def _read(self, positions: list[int]) -> pa.Table:
+    def _read(self, positions: list[int]) -> _Rows:
         self.rest = _stretches(self._scan, positions)
         table, _ = next(self.rest, None) or (_joined([], positions), 0)
         self.positions, self.rows = positions, table.num_rows
@@ -100,7 +102,12 @@ def _checked(
     budget = Budget(limits)
     with refusing_faults(scan.format_name):
         # Plain numbers cannot be malformed, and a wide file has no time to spare for each.
-        fields = enumerate(map(scan.schema.field, positions))
+        types = scan.schema.types
+        fields = [
+            (at, scan.schema.field(position))
+            for at, position in enumerate(positions)
+            if not pa.types.is_floating(types[position])
+        ]
         others = [(at, x) for at, x in fields if x.type.id not in DTYPES or is_extension(x)]
         for batch in scan.batches(positions, limits):
             batch.validate()
@@ -138,11 +145,11 @@ def _stretches(scan: Scan, positions: list[int]) -> Iterator[tuple[pa.Table, flo
         yield pa.Table.from_batches(pending), share
 
 
-def _joined(batches: list[pa.RecordBatch], positions: list[int]) -> pa.Table:
+def _joined(batches: list[pa.RecordBatch], positions: list[int]) -> _Rows:
     if batches:
-        return pa.Table.from_batches(batches)
+        return pa.Table.from_batches(batches) if batches[1:] else batches[0]
     return pa.Table.from_arrays([pa.nulls(0)] * len(positions), [""] * len(positions))
 
 
-def _columns(table: pa.Table, positions: Sequence[int]) -> dict[int, Cells]:
+def _columns(table: _Rows, positions: Sequence[int]) -> dict[int, Cells]:
     return dict(zip(positions, table.columns, strict=True))

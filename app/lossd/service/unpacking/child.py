@@ -1,5 +1,6 @@
 """The child: it reads one body after another under a cap on its memory, until its parent goes."""
 
+import gc
 import math
 import os
 import pickle
@@ -120,6 +121,8 @@ def main() -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         # The parent reads our complaints only once we are dead.
         os.set_blocking(sys.stderr.fileno(), False)
+    # A wide file makes many objects and no cycles, and the collector would keep walking them.
+    gc.set_threshold(100_000)
     watch = _Watch()
     channel = Channel(sys.stdin.buffer, sys.stdout.buffer, next(map(int, sys.argv[1:]), None))
     try:

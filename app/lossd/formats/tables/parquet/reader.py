@@ -19,7 +19,8 @@ from lossd.inputs.roles import Fields
 from lossd.limits import Limits
 
 _JOINT = b"PAR1PAR1"
-_QUICK_TO_SEARCH = 1 << 16
+# A look-up in the footer takes as long, for each column, as a search of this many bytes.
+_LOOK_UP_BYTES = 1 << 13
 _SAMPLE_ROWS = 32
 _NUMBER_BYTES = 8
 # Plain text spends this much on each value's length alone, so a column that takes less is coded.
@@ -72,7 +73,7 @@ class _Parquet(Scan):
     def _is_joined(self, body: Mapped) -> bool:
         """The last file's footer would describe the first file's bytes, and leave a gap."""
         gap = len(body)
-        if gap < _QUICK_TO_SEARCH and body.find(_JOINT) < 0:
+        if gap < _LOOK_UP_BYTES * self._metadata.num_columns and body.find(_JOINT) < 0:
             return False
         with suppress(pa.ArrowException, OSError, ValueError):
             ((last,),), _ = self._look_up(self._groups[-1:], [self._metadata.num_columns - 1])
