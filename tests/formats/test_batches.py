@@ -113,6 +113,22 @@ def test_an_error_names_the_row_of_the_file(tmp_path, name):
         [run(operation, *x) for x in read_batches(path, NOTHING, operation.file_fields())]
 
 
+@pytest.mark.usefixtures("small_batches")
+@pytest.mark.parametrize(("shape", "is_cut"), [((1_000,), False), ((10, 100), True)])
+def test_linked_rows_are_cut_only_between_sequences(tmp_path, shape, is_cut):
+    path = saved(tmp_path, "a.safetensors", {"x": np.zeros((*shape, 3)), "g": np.zeros(shape)})
+    fields = FIELDS | {"shift": Role(Kind.FLAG, links_rows=True)}
+    assert (len(list(read_batches(path, Selection({"shift": True}), fields))) > 1) == is_cut
+
+
+def test_a_dictionary_that_batches_share_does_not_part_them(tmp_path, monkeypatch):
+    monkeypatch.setattr(batches, "WHOLE_BYTES", 100_000)
+    monkeypatch.setattr(batches, "BATCH_BYTES", 10_000)
+    ids = pa.array(map(str, range(5_000))).dictionary_encode()
+    path = saved(tmp_path, "many_batches.feather", {"g": ids})
+    assert len(list(read_batches(path, NOTHING, FIELDS))) == 1
+
+
 def test_a_few_texts_stay_coded(tmp_path):
     path = saved(tmp_path, "one_group.parquet", {"g": ["north", "south"] * 5_000})
     ((values, _),) = read_batches(path, NOTHING, FIELDS)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from lossd.errors import InvalidError
-from lossd.formats.batches import Reached, batch_rows, is_whole
+from lossd.formats.batches import Cutting, batch_rows, is_whole
 from lossd.formats.mapping import release
 from lossd.formats.source import AS_NAMES, Reading, Source
 from lossd.inputs.flaws import ReadColumn
@@ -18,12 +18,12 @@ from lossd.limits import MAX_RANK
 
 class Arrays(Source):
     noun = "array"
-    is_sliced = False
 
     def __init__(self, names: list[str]) -> None:
         self.names = names
         self._views: dict[int, Array] = {}
         self._rows = self._step = 0
+        self._cutting: Cutting | None = None
 
     @abstractmethod
     def view(self, position: int) -> Array:
@@ -31,8 +31,8 @@ class Arrays(Source):
 
     def load(self, wanted: Mapping[int, Reading]) -> None:
         self._views |= {at: self.view(at) for at in wanted if at not in self._views}
-        if self.is_sliced and not self.first_row:
-            self._rows, self._step = _slicing([self._views[at] for at in wanted])
+        if self._cutting and not self.first_row:
+            self._rows, self._step = _slicing([self._views[at] for at in wanted], self._cutting)
 
     def column(self, position: int, reading: Reading) -> ReadColumn:
         array = self._views[position]
@@ -47,12 +47,12 @@ class Arrays(Source):
             return read_numpy_text(array, reading)
         return array
 
-    def blocks(self, reached: Reached) -> Iterator[Source]:
+    def blocks(self, cutting: Cutting) -> Iterator[Source]:
         """Each source must be bound before the next is asked for."""
-        self.is_sliced = True
+        self._cutting = cutting
         yield self
         for row in range(self._step, self._rows, self._step or 1):
-            reached(row / self._rows)
+            cutting.reached(row / self._rows)
             for array in self._views.values():
                 release(_memory_of(array))
             block = copy(self)
@@ -60,15 +60,15 @@ class Arrays(Source):
             yield block
 
 
-def _slicing(arrays: list[Array]) -> tuple[int, int]:
+def _slicing(arrays: list[Array], cutting: Cutting) -> tuple[int, int]:
     """The length of the first axis and of a slice of it, or zeros if there is no call to cut."""
     arrays = [array for array in arrays if array.size > 1]
     if len({len(array) for array in arrays}) != 1:
         return 0, 0
     records, size = min(array.size for array in arrays), sum(array.nbytes for array in arrays)
-    if is_whole(records, size):
-        return 0, 0
     rows = len(arrays[0])
+    if is_whole(records, size) or (cutting.are_rows_linked and records == rows):
+        return 0, 0
     return rows, max(batch_rows(records, size) * rows // records, 1)
 
 

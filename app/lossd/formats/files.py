@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from lossd.errors import UnreadableError
+from lossd.formats.batches import Cutting
 from lossd.formats.binding.binder import bind_batches
 from lossd.formats.document import Document, Mapped, Selection
 from lossd.formats.gzip import pieces, unpacking
@@ -79,7 +80,8 @@ class _File:
         if media_type == JSON and opens_array(content.peek(_PEEK_BYTES)):
             media_type = JSON_LINES
         if media_type in MAPPED_BLOCKS:
-            sources = self._mapped_blocks()
+            links = (name for name, role in fields.items() if role.links_rows)
+            sources = self._mapped_blocks(any(map(selection.options.get, links)))
         elif media_type == CSV:
             from lossd.formats.tables.csv.blocks import csv_blocks
 
@@ -96,14 +98,15 @@ class _File:
         is_on_disk = self._content is self._stored and self._stored.seekable()
         return mapped(self._stored) if is_on_disk else spooled(pieces(self._content))
 
-    def _mapped_blocks(self) -> Iterator[Source]:
+    def _mapped_blocks(self, are_rows_linked: bool) -> Iterator[Source]:
         body = self._mapped()
 
         def reached(share: float) -> None:
             self._share = share
             release(body)
 
-        blocks: Iterator[Source] = MAPPED_BLOCKS[self._media_type](body, reached)
+        cutting = Cutting(reached, are_rows_linked)
+        blocks: Iterator[Source] = MAPPED_BLOCKS[self._media_type](body, cutting)
         return blocks
 
 

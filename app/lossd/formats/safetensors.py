@@ -13,7 +13,7 @@ import numpy as np
 
 from lossd.errors import InvalidError, UnreadableError, quote
 from lossd.formats.arrays import Arrays
-from lossd.formats.batches import Reached
+from lossd.formats.batches import Cutting
 from lossd.formats.binding.binder import bind
 from lossd.formats.document import Document, Mapped, Selection
 from lossd.formats.source import Budget, Source
@@ -39,8 +39,8 @@ def read_safetensors(
     return bind(_Safetensors(body, limits), selection, fields, limits)
 
 
-def safetensors_blocks(body: Mapped, reached: Reached) -> Iterator[Source]:
-    return _Safetensors(body, UNLIMITED).blocks(reached)
+def safetensors_blocks(body: Mapped, cutting: Cutting) -> Iterator[Source]:
+    return _Safetensors(body, UNLIMITED).blocks(cutting)
 
 
 class _Safetensors(Arrays):

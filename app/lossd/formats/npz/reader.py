@@ -10,7 +10,7 @@ import numpy as np
 from lossd.errors import Error, UnreadableError, quote
 from lossd.formats.archive import FAULTS, list_members, read_member
 from lossd.formats.arrays import Arrays
-from lossd.formats.batches import Reached
+from lossd.formats.batches import Cutting
 from lossd.formats.binding.binder import bind
 from lossd.formats.document import Document, Mapped, Selection
 from lossd.formats.source import Budget, Source
@@ -30,8 +30,8 @@ def read_npz(body: Mapped, selection: Selection, fields: Fields, limits: Limits)
     return bind(_Npz(body, limits), selection, fields, limits)
 
 
-def npz_blocks(body: Mapped, reached: Reached) -> Iterator[Source]:
-    return _Npz(body, UNLIMITED).blocks(reached)
+def npz_blocks(body: Mapped, cutting: Cutting) -> Iterator[Source]:
+    return _Npz(body, UNLIMITED).blocks(cutting)
 
 
 class _Npz(Arrays):

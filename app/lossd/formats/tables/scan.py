@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from lossd.formats.batches import Reached, batch_rows, is_whole
+from lossd.formats.batches import Cutting, batch_rows, is_whole
 from lossd.formats.source import Budget, Reading, Source
 from lossd.formats.tables.buffers import DTYPES, Cells
 from lossd.formats.tables.integrity import refusing_faults, validate
@@ -83,7 +83,7 @@ class _Stretch(Table):
         return [self._columns[position] for position in wanted]
 
 
-def scan_blocks(scan: Scan, reached: Reached) -> Iterator[Source]:
+def scan_blocks(scan: Scan, cutting: Cutting) -> Iterator[Source]:
     """Each source must be bound before the next is asked for."""
     if not scan.has_rows():
         return
@@ -91,7 +91,7 @@ def scan_blocks(scan: Scan, reached: Reached) -> Iterator[Source]:
     yield opening
     row = opening.rows
     for table, share in opening.rest:
-        reached(share)
+        cutting.reached(share)
         yield _Stretch(opening.names, _columns(table, opening.positions), row)
         row += table.num_rows
 
@@ -134,7 +134,7 @@ def _stretches(scan: Scan, positions: list[int]) -> Iterator[tuple[pa.Table, flo
     share, is_large = 0.0, False
     for batch in _checked(scan, positions, UNLIMITED):
         pending.append(batch)
-        rows, size = rows + batch.num_rows, size + batch.nbytes
+        rows, size = rows + batch.num_rows, size + _own_bytes(batch)
         is_large = is_large or not is_whole(rows, size)
         if is_large and (count := rows // batch_rows(rows, size)):
             table, step = pa.Table.from_batches(pending), -(-rows // count)
@@ -143,6 +143,13 @@ def _stretches(scan: Scan, positions: list[int]) -> Iterator[tuple[pa.Table, flo
             pending, rows, size, share = [], 0, 0, scan.share_read
     if pending:
         yield pa.Table.from_batches(pending), share
+
+
+def _own_bytes(batch: pa.RecordBatch) -> int:
+    """Its size, less that of the dictionaries that it may share with other batches."""
+    types = enumerate(batch.schema.types)
+    coded: list[Cells] = [batch.column(at) for at, x in types if isinstance(x, pa.DictionaryType)]
+    return batch.nbytes - sum(int(array.dictionary.nbytes) for array in coded)
 
 
 def _joined(batches: list[pa.RecordBatch], positions: list[int]) -> _Rows:

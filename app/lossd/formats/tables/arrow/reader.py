@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from lossd.formats.batches import Reached
+from lossd.formats.batches import Cutting
 from lossd.formats.binding.binder import bind
 from lossd.formats.document import Document, Mapped, Selection
 from lossd.formats.source import Budget, Source
@@ -29,8 +29,8 @@ def is_packed_arrow(body: Mapped) -> bool:
     return as_repeat(body) is None and is_packed(body)
 
 
-def arrow_blocks(body: Mapped, reached: Reached) -> Iterator[Source]:
-    return scan_blocks(_Arrow(body), reached)
+def arrow_blocks(body: Mapped, cutting: Cutting) -> Iterator[Source]:
+    return scan_blocks(_Arrow(body), cutting)
 
 
 class _Arrow(Scan):

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet
 
-from lossd.formats.batches import Reached, batch_rows, is_whole
+from lossd.formats.batches import Cutting, batch_rows, is_whole
 from lossd.formats.binding.binder import bind
 from lossd.formats.document import Document, Mapped, Selection
 from lossd.formats.source import Source
@@ -33,8 +33,8 @@ def read_parquet(body: Mapped, selection: Selection, fields: Fields, limits: Lim
     return bind(Whole(_Parquet(body), limits), selection, fields, limits)
 
 
-def parquet_blocks(body: Mapped, reached: Reached) -> Iterator[Source]:
-    return scan_blocks(_Parquet(body), reached)
+def parquet_blocks(body: Mapped, cutting: Cutting) -> Iterator[Source]:
+    return scan_blocks(_Parquet(body), cutting)
 
 
 class _Parquet(Scan):
