@@ -129,6 +129,16 @@ def test_a_dictionary_that_batches_share_does_not_part_them(tmp_path, monkeypatc
     assert len(list(read_batches(path, NOTHING, FIELDS))) == 1
 
 
+@pytest.mark.usefixtures("small_batches")
+@pytest.mark.parametrize("name", ["one_group.parquet", "one_batch.arrow", "many_batches.feather"])
+def test_hundreds_of_columns_in_batches(tmp_path, name):
+    matrix = np.arange(700 * 300.0).reshape(700, 300)
+    path = saved(tmp_path, name, {f"z{at}": matrix[:, at] for at in range(300)})
+    parts = [values["x"] for values, _ in read_batches(path, Selection({}, (("x", "z*"),)), FIELDS)]
+    assert len(parts) > 1
+    assert (np.concatenate(parts) == matrix).all()
+
+
 def test_a_few_texts_stay_coded(tmp_path):
     path = saved(tmp_path, "one_group.parquet", {"g": ["north", "south"] * 5_000})
     ((values, _),) = read_batches(path, NOTHING, FIELDS)

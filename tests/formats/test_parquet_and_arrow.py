@@ -103,6 +103,23 @@ def test_lists_of_coded_text_in_many_row_groups():
     assert read_names(PARQUET, as_parquet({"a": lists}, row_group_size=7)) == words.to_pylist()
 
 
+@pytest.mark.parametrize(
+    ("media_type", "write"), [*WRITERS, (ARROW, partial(as_arrow, batch_rows=2))]
+)
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+def test_hundreds_of_columns(media_type, write, dtype):
+    matrix = np.arange(5 * 300).reshape(300, 5).T
+    columns = {f"z{at}": matrix[:, at].astype("i4" if at == 7 else dtype) for at in range(300)}
+
+    def read_matrix():
+        selection, fields = Selection({}, (("a", "z*"),)), {"a": Role(Kind.NUMBERS)}
+        return READERS[media_type](write(columns), selection, fields, UNLIMITED).values["a"]
+
+    assert read_matrix().tolist() == matrix.tolist()
+    columns["z9"] = pa.array(columns["z9"], mask=np.arange(5) == 3)
+    assert read_matrix().first().path == (3, 9)
+
+
 def test_a_stream_may_stop_between_batches_and_nowhere_else():
     numbers = [1.5, 2.5, 3.5, 4.5]
     body = as_arrow({"a": numbers}, batch_rows=2)

@@ -1,24 +1,22 @@
 """What Parquet and Arrow share: typed columns that come in batches, read whole or in stretches."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
 
 from lossd.formats.batches import Cutting, batch_rows, is_whole
-from lossd.formats.source import Budget, Reading, Source
+from lossd.formats.source import Budget, Source
 from lossd.formats.tables.buffers import DTYPES, Cells
 from lossd.formats.tables.integrity import refusing_faults, validate
 from lossd.formats.tables.readable import abridged, is_extension, readable
-from lossd.formats.tables.table import Table
+from lossd.formats.tables.wide import Rows, WideTable
 from lossd.limits import UNLIMITED, Limits
 
 # A summary keeps little of a long text, so the bytes that it passes through limit only its time.
 _SUMMARY_ROOM = 16
-
-_Rows = pa.Table | pa.RecordBatch
 
 
 class Scan(ABC):
@@ -35,7 +33,7 @@ class Scan(ABC):
     def has_rows(self) -> bool: ...
 
 
-class Whole(Table):
+class Whole(WideTable):
     """All of a file's rows."""
 
     def __init__(self, scan: Scan, limits: Limits) -> None:
@@ -43,16 +41,11 @@ class Whole(Table):
             super().__init__(scan.schema.names, limits)
         self._scan, self._is_for_summary = scan, False
 
-    def fetch(self, wanted: Mapping[int, Reading]) -> Sequence[Cells]:
-        positions = sorted(wanted)
-        columns = _columns(self._read(positions), positions)
-        return [columns[position] for position in wanted]
-
     def summarise(self) -> dict[str, Any]:
         self._is_for_summary = True
         return super().summarise()
 
-    def _read(self, positions: list[int]) -> _Rows:
+    def rows(self, positions: list[int]) -> Rows:
         limits = self.budget.limits
         if self._is_for_summary:
             limits = replace(limits, body_bytes=limits.body_bytes * _SUMMARY_ROOM)
@@ -63,24 +56,24 @@ class Whole(Table):
 class _Opening(Whole):
     """A file's first stretch of rows. The columns that it is asked for are those of the rest."""
 
-    rows = 0
     positions: Sequence[int] = ()
     rest: Iterator[tuple[pa.Table, float]] = iter(())
 
-    def _read(self, positions: list[int]) -> _Rows:
+    def rows(self, positions: list[int]) -> Rows:
         self.rest = _stretches(self._scan, positions)
         table, _ = next(self.rest, None) or (_joined([], positions), 0)
-        self.positions, self.rows = positions, table.num_rows
+        self.positions = positions
         return table
 
 
-class _Stretch(Table):
-    def __init__(self, names: Sequence[str], columns: dict[int, Cells], first_row: int) -> None:
-        super().__init__(names, UNLIMITED)
-        self._columns, self.first_row = columns, first_row
+class _Stretch(WideTable):
+    def __init__(self, opening: _Opening, table: pa.Table, first_row: int) -> None:
+        super().__init__(opening.names, UNLIMITED)
+        self._held, self._table, self.first_row = opening.positions, table, first_row
 
-    def fetch(self, wanted: Mapping[int, Reading]) -> Sequence[Cells]:
-        return [self._columns[position] for position in wanted]
+    def rows(self, positions: list[int]) -> Rows:
+        places = {position: at for at, position in enumerate(self._held)}
+        return self._table.select([places[position] for position in positions])
 
 
 def scan_blocks(scan: Scan, cutting: Cutting) -> Iterator[Source]:
@@ -89,10 +82,10 @@ def scan_blocks(scan: Scan, cutting: Cutting) -> Iterator[Source]:
         return
     opening = _Opening(scan, UNLIMITED)
     yield opening
-    row = opening.rows
+    row = opening.row_count
     for table, share in opening.rest:
         cutting.reached(share)
-        yield _Stretch(opening.names, _columns(table, opening.positions), row)
+        yield _Stretch(opening, table, row)
         row += table.num_rows
 
 
@@ -152,11 +145,7 @@ def _own_bytes(batch: pa.RecordBatch) -> int:
     return batch.nbytes - sum(int(array.dictionary.nbytes) for array in coded)
 
 
-def _joined(batches: list[pa.RecordBatch], positions: list[int]) -> _Rows:
+def _joined(batches: list[pa.RecordBatch], positions: list[int]) -> Rows:
     if batches:
         return pa.Table.from_batches(batches) if batches[1:] else batches[0]
     return pa.Table.from_arrays([pa.nulls(0)] * len(positions), [""] * len(positions))
-
-
-def _columns(table: _Rows, positions: Sequence[int]) -> dict[int, Cells]:
-    return dict(zip(positions, table.columns, strict=True))
