@@ -15,7 +15,7 @@ def open_example(page, url, path=PATH):
     page.goto(f"{url}/docs")
     operation = page.locator(".opblock", has=page.locator(f"[data-path='{path}']"))
     operation.locator(".opblock-summary-control").click()
-    expect(operation.locator("textarea")).to_contain_text("[")
+    expect(operation.locator("textarea.body-param__text")).to_contain_text("[")
     return operation
 
 
@@ -30,7 +30,7 @@ def execute(operation, status):
 def test_an_example_runs(page, prefix):
     with Server(root_path=prefix) as server:
         operation = open_example(page, server.url + prefix)
-        example = json.loads(operation.locator("textarea").input_value())
+        example = json.loads(operation.locator("textarea.body-param__text").input_value())
         expected = server.client.post(PATH, json=example).json()
         assert execute(operation, 200) == expected
         expect(operation.locator(".request-url pre")).to_contain_text(f"{server.url}{prefix}/v1/")
@@ -56,7 +56,7 @@ def choose_body(operation, media_type):
 
 def test_a_file_and_its_query_are_sent_only_while_their_type_is_chosen(page, server):
     operation = open_example(page, server.url)
-    example = json.loads(operation.locator("textarea").input_value())
+    example = json.loads(operation.locator("textarea.body-param__text").input_value())
     labels = operation.locator("tr[data-param-name=labels]")
     expect(labels).to_be_hidden()
 
@@ -77,7 +77,7 @@ def test_a_file_and_its_query_are_sent_only_while_their_type_is_chosen(page, ser
 
 def test_a_binary_answer_downloads_whole(page, server):
     operation = open_example(page, server.url)
-    example = json.loads(operation.locator("textarea").input_value())
+    example = json.loads(operation.locator("textarea.body-param__text").input_value())
     operation.get_by_label("Media Type").first.select_option("application/x-npz")
     operation.get_by_role("button", name="Execute").click()
     with page.expect_download() as download:

@@ -7,6 +7,9 @@ from lossd.errors import UnsupportedError, quote
 from lossd.formats.registry import ALIASES, BODY_ALIASES, BUNDLE, JSON, WRITERS, readers_for
 from lossd.operations.operation import Operation
 
+ANSWER_TYPES = [name for name in WRITERS if name != BUNDLE]
+"""Those that are made public. The bundle, read and written too, is for the Python clients alone."""
+
 
 class Formats(NamedTuple):
     body: str
@@ -16,14 +19,7 @@ class Formats(NamedTuple):
 
 
 def body_types(operation: type[Operation]) -> list[str]:
-    """The media types that an operation reads. Each also reads the Python clients' own."""
-    readers = readers_for(operation.file_fields()) if operation.takes_files else [JSON]
-    return [name for name in readers if name != BUNDLE]
-
-
-def answer_types(operation: type[Operation]) -> list[str]:
-    """Likewise, those that it writes."""
-    return [name for name in (WRITERS if operation.takes_files else [JSON]) if name != BUNDLE]
+    return [name for name in readers_for(operation.file_fields()) if name != BUNDLE]
 
 
 def negotiate(
@@ -41,7 +37,7 @@ def negotiate(
     coding = encoding.decode("latin-1").strip().lower()
     if coding not in ("", "identity", "gzip", "x-gzip"):
         raise UnsupportedError(f"The Content-Encoding {quote(coding)} is not read here; gzip is.")
-    answer = _preferred(accept.decode("latin-1"), [*answer_types(operation), BUNDLE])
+    answer = _preferred(accept.decode("latin-1"))
     return Formats(media_type, parameters.get("charset"), coding.endswith("gzip"), answer)
 
 
@@ -52,8 +48,8 @@ def _parse(header: str) -> tuple[str, dict[str, str]]:
     return name.strip(), {key.strip(): value.strip(' \t"') for key, _, value in pairs}
 
 
-def _preferred(accept: str, offered: list[str]) -> str:
-    """The offered type of the highest quality, as RFC 9110 ranks them. JSON, if none will do."""
+def _preferred(accept: str) -> str:
+    """The writable type of the highest quality, as RFC 9110 ranks them. JSON, if none will do."""
     qualities: dict[str, float] = {}
     for name, parameters in map(_parse, accept.split(",")):
         with suppress(ValueError):
@@ -67,4 +63,4 @@ def _preferred(accept: str, offered: list[str]) -> str:
                 return qualities[name], -vagueness, -places[name]
         return 0, 0, 0
 
-    return max((each for each in offered if rank(each)[0] > 0), key=rank, default=JSON)
+    return max((each for each in WRITERS if rank(each)[0] > 0), key=rank, default=JSON)

@@ -12,7 +12,7 @@ from pydantic.alias_generators import to_camel, to_snake
 from lossd.formats.registry import FORM, JSON, NPZ, SAFETENSORS
 from lossd.operations.operation import Operation
 from lossd.service.http import problems
-from lossd.service.http.negotiation import answer_types, body_types
+from lossd.service.http.negotiation import ANSWER_TYPES, body_types
 from lossd.service.http.parameters import query_parameters
 from lossd.service.http.schemas import Components, Schema, portable
 
@@ -95,7 +95,7 @@ def _json_schemas(types: list[Any]) -> tuple[dict[Any, Schema], dict[str, Schema
 def _route(
     operation: type[Operation], request: Schema | None, answer: Schema, components: Components
 ) -> dict[str, Any]:
-    answers = dict.fromkeys(answer_types(operation), _FILE) | {JSON: {"schema": answer}}
+    answers = dict.fromkeys(ANSWER_TYPES, _FILE) | {JSON: {"schema": answer}}
     refusals = {
         str(status): components.share("responses", f"Refusal{status}", response)
         for status, response in problem_responses(*_REFUSALS).items()
@@ -105,7 +105,7 @@ def _route(
         "summary": operation.summary,
         "description": inspect.getdoc(operation),
         "operationId": to_camel(to_snake(operation.__name__)),
-        "parameters": query_parameters(operation, components) if operation.takes_files else [],
+        "parameters": query_parameters(operation, components),
         "requestBody": {"required": True, "content": _bodies(operation, request)},
         "responses": {"200": {"description": "The answer.", "content": answers}, **refusals},
         "security": SECURITY,
