@@ -20,6 +20,7 @@ from tests.service.process.traffic import (
 )
 from tests.support import Server, refusal, wait_until
 
+FORM_FIELDS = "application/x-www-form-urlencoded"
 # What Java's HttpClient and `curl --http2` send.
 H2C = {"connection": "Upgrade, HTTP2-Settings", "upgrade": "h2c", "http2-settings": "AAEAAEAA"}
 
@@ -77,12 +78,18 @@ def test_accept(client, accept, expected):
     assert response.headers["content-type"] == expected
 
 
-@pytest.mark.parametrize("media_type", ["application/x-www-form-urlencoded", "text/csv"])
-def test_a_csv_whose_line_ends_curl_removed_is_told_the_option(client, media_type):
-    response = client.post(
-        PATH, content="labels,logits1,0.50,2", headers={"content-type": media_type}
-    )
-    assert "--data-binary" in refusal(response, response.status_code).get("detail")
+@pytest.mark.parametrize(
+    ("path", "media_type", "status"),
+    [
+        (PATH, "text/csv", 400),
+        (PATH, FORM_FIELDS, 400),
+        ("/v1/evaluations/binary?probabilities=p", FORM_FIELDS, 400),
+        ("/v1/files/describe", FORM_FIELDS, 415),
+    ],
+)
+def test_a_csv_whose_line_ends_curl_removed_is_told_the_option(client, path, media_type, status):
+    response = client.post(path, content="labels,p1,0.50,0.2", headers={"content-type": media_type})
+    assert "--data-binary" in refusal(response, status)["detail"]
 
 
 def test_the_content_type_gives_a_text_file_its_charset(client):

@@ -39,7 +39,7 @@ LONG = Size(sys.maxsize, sys.maxsize, sys.maxsize, sys.maxsize, math.inf)
 
 _INSTANT_POOL_BYTES = 64 * MIB
 # More than one, so that a request that proves slower than it looked does not stop the lane.
-_QUICK_THREADS = 3
+_QUICK_THREADS = 2
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """A request's one way through: bytes, format, operation, format, bytes."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache, partial
 
@@ -28,6 +29,7 @@ from lossd.service.http.negotiation import Formats, negotiate
 from lossd.service.unpacking.parent import is_packed, read_in_child
 
 _NO_SELECTION = Selection({})
+_OPENS_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*+\{").match
 _WHOLE_REQUESTS = frozenset({JSON, BUNDLE})
 # Text tables are not among them: many columns in few bytes are slow to read.
 _READ_AT_ONCE = frozenset({*_WHOLE_REQUESTS, ARROW, NPZ, SAFETENSORS})
@@ -66,9 +68,12 @@ class Pipeline:
         fields = self._json_fields if media_type in _WHOLE_REQUESTS else self._file_fields
         if not fields:
             raise UnsupportedError(
-                f"The body here is a file; send its Content-Type, such as {CSV}."
+                f"The body here is a file. Send it as it is (with curl, --data-binary), and with "
+                f"its Content-Type, such as {CSV}."
             )
-        selection = read_query(query, fields) if query else _NO_SELECTION
+        # A file that came with no Content-Type must be told so, not that its query is wrong.
+        has_query = query and (media_type != JSON or _OPENS_OBJECT(body))
+        selection = read_query(query, fields) if has_query else _NO_SELECTION
         if charset and media_type in (CSV, JSON_LINES) and not self._takes_saved:
             selection = selection._replace(options={"charset": charset, **selection.options})
         if in_child:
