@@ -1,10 +1,4 @@
-// Calls to the public API. A call is { path, query, file }, sent by fetch or written for curl.
-
-const MEDIA_TYPES = [
-  [/\.(parquet|pq)(\.gz)?$/i, "application/vnd.apache.parquet"],
-  [/\.(jsonl|ndjson)(\.gz)?$/i, "application/x-ndjson"],
-  [/\.arrows?(\.gz)?$/i, "application/vnd.apache.arrow.stream"],
-];
+// Calls to the public API. A call is { path, query, file }, and the file's name gives its format.
 
 /** A refusal, with the fields of a problem document. */
 export class Problem extends Error {
@@ -15,16 +9,21 @@ export class Problem extends Error {
 }
 
 export async function send(call, key, signal) {
-  const headers = fileHeaders(call.file);
-  if (key) headers.Authorization = `Bearer ${asHeaderBytes(key)}`;
-  const request = { method: "POST", headers, body: call.file, signal };
-  const response = await fetch(address(call), request).catch(() => {
+  const body = new FormData();
+  body.append("file", call.file);
+  const headers = key ? { Authorization: `Bearer ${asHeaderBytes(key)}` } : {};
+  return (await fetched(address(call), { method: "POST", headers, body, signal })).json();
+}
+
+/** A successful response. Anything else is thrown as a Problem. */
+export async function fetched(url, request) {
+  const response = await fetch(url, request).catch(() => {
     throw new Problem({
       title: "No answer",
       detail: "Either lossd cannot be reached, or the file has changed and must be chosen again.",
     });
   });
-  if (response.ok) return response.json();
+  if (response.ok) return response;
   if (response.headers.get("Content-Type")?.startsWith("application/problem+json")) {
     throw new Problem(await response.json());
   }
@@ -35,29 +34,10 @@ export async function send(call, key, signal) {
   });
 }
 
-export function curlCommand(call, needsKey) {
-  const headers = Object.entries(fileHeaders(call.file));
-  return [
-    // Without "./", a file named "-" would mean standard input.
-    `curl --data-binary ${shellQuoted(`@./${call.file.name}`)}`,
-    ...headers.map(([name, value]) => `-H ${shellQuoted(`${name}: ${value}`)}`),
-    ...(needsKey ? ['-H "Authorization: Bearer $LOSSD_API_KEY"'] : []),
-    shellQuoted(address(call)),
-  ].join(" \\\n  ");
-}
-
-function address({ path, query = [] }) {
+export function address({ path, query }) {
   const url = new URL(path, location.href);
   url.search = new URLSearchParams(query);
   return url.href;
 }
 
-// Browsers do not know these types, and Windows calls a CSV file an Excel one.
-function fileHeaders({ name }) {
-  const type = MEDIA_TYPES.find(([ending]) => ending.test(name))?.[1] ?? "text/csv";
-  return { "Content-Type": type, ...(/\.gz$/i.test(name) && { "Content-Encoding": "gzip" }) };
-}
-
 const asHeaderBytes = (text) => String.fromCharCode(...new TextEncoder().encode(text));
-
-const shellQuoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;

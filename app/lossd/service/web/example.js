@@ -10,6 +10,9 @@ const PLANS = [
   { name: "trial", upTo: 1, logOdds: 0.4 },
 ];
 
+/** What the file alone does not make plain. */
+export const EXAMPLE_CHOICES = { positive_label: "churned", groups: "plan" };
+
 export function exampleFile() {
   const uniform = lehmerGenerator(SEED);
   const normal = () => Math.sqrt(-2 * Math.log(uniform())) * Math.cos(2 * Math.PI * uniform());

@@ -12,8 +12,7 @@ export function askForKey(retry) {
     ? "That key was not accepted. Try another."
     : "This service needs its API key. The page forgets it when you leave.";
   form.hidden = false;
-  form.onsubmit = (event) => {
-    event.preventDefault();
+  form.onsubmit = () => {
     key = input.value.trim();
     form.reset();
     form.hidden = true;

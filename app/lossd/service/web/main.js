@@ -2,66 +2,81 @@
 
 import { send } from "./api.js";
 import { hideChoices, offerChoices } from "./choices/form.js";
-import { evaluationCall } from "./choices/query.js";
-import { showCommand } from "./command.js";
-import { byId } from "./dom.js";
+import { againstReference, evaluationCall } from "./choices/query.js";
+import { openQuestion, positiveQuestion } from "./choices/questions.js";
+import { suggestedChoices, suggestedModels } from "./choices/suggested.js";
+import { EXAMPLE_CHOICES } from "./example.js";
 import { askForKey, currentKey } from "./key.js";
+import { recallChoices, rememberChoices } from "./memory.js";
 import { problemCard } from "./problem.js";
-import { clearReport, showReport } from "./report/report.js";
+import { challenger } from "./report/standings.js";
+import { clearResults, showActivity, showCard, showResults } from "./results.js";
 import { onFile, showFacts } from "./source.js";
 
 let latest = new AbortController();
 
-onFile((file) => {
+// Enter in a text box would submit its form.
+document.addEventListener("submit", (event) => event.preventDefault());
+
+onFile((source) => {
+  const { file, reading, isExample } = source;
   hideChoices();
-  clearReport();
-  showCommand(null);
-  request({ path: "v1/files/describe", file }, "Reading the file…", (description) => {
+  clearResults();
+  attempt("Reading the file…", async (ask) => {
+    const description = await ask({ path: "v1/files/describe", query: reading, file });
+    const first =
+      recallChoices(file, description.columns) ??
+      suggestedChoices(description, isExample && EXAMPLE_CHOICES);
     showFacts(description);
-    offerChoices(description.columns, (choices) => evaluate(file, choices));
+    offerChoices(description, first, (choices) => {
+      rememberChoices(file, description.columns, choices);
+      attempt("Evaluating…", (ask) => evaluate(ask, source, description, choices));
+    });
   });
 });
 
-function evaluate(file, choices) {
-  if (choices.models.length === 0) {
-    supersede();
-    clearReport();
-    showCommand(null);
-    setStatus("Choose at least one model.");
-    return;
-  }
-  const call = evaluationCall(file, choices);
-  showCommand(call);
-  request(call, "Evaluating…", (answer) => showReport(answer, choices));
+async function evaluate(ask, source, description, choices) {
+  const question = openQuestion(choices);
+  if (question) return showCard(question);
+  const call = evaluationCall(source, description.columns, choices);
+  const answer = await ask(call);
+  const best = challenger(answer);
+  const contents = {
+    answer,
+    rematch: best && (await ask(againstReference(call, best))).comparisons,
+    order: choices.models[call.kind].map(({ name }) => name),
+    source: source.file.name,
+    positiveLabel: new URLSearchParams(call.query).get("positive_label"),
+    unused: unusedColumns(description, answer),
+  };
+  return showResults(contents, call);
 }
 
-/** Make a call, and show its answer unless a later call has begun. */
-async function request(call, activity, show) {
-  const signal = supersede();
-  const retry = () => request(call, activity, show);
-  setStatus(activity, { isBusy: true });
+/** An answer lists only the first few. Here are all, with those that look like scores first. */
+function unusedColumns({ columns, suggested }, answer) {
+  const names = columns.map(({ name }) => name);
+  const scores = suggestedModels(suggested).map(({ name }) => name);
+  const used = Object.values(answer.columns).flat();
+  const ordered = new Set([...scores.filter((name) => names.includes(name)), ...names]);
+  return [...ordered].filter((name) => !used.includes(name));
+}
+
+/** Run a task that asks the API, and drop it if a later one begins. */
+async function attempt(activity, task) {
+  latest.abort();
+  const { signal } = (latest = new AbortController());
+  const retry = () => attempt(activity, task);
+  showActivity(activity);
   try {
-    const answer = await send(call, currentKey(), signal);
-    signal.throwIfAborted();
-    setStatus("");
-    show(answer);
+    await task(async (call) => {
+      const answer = await send(call, currentKey(), signal);
+      signal.throwIfAborted();
+      return answer;
+    });
   } catch (error) {
     if (signal.aborted) return;
-    setStatus("");
-    clearReport();
-    if (error.status === 401) askForKey(retry);
-    else byId("problem").replaceChildren(problemCard(error, retry));
+    if (error.status !== 401) return showCard(positiveQuestion(error) ?? problemCard(error, retry));
+    clearResults();
+    askForKey(retry);
   }
-}
-
-function supersede() {
-  latest.abort();
-  latest = new AbortController();
-  byId("problem").replaceChildren();
-  return latest.signal;
-}
-
-function setStatus(text, { isBusy = false } = {}) {
-  byId("status").textContent = text;
-  byId("report").setAttribute("aria-busy", isBusy);
 }

@@ -1,40 +1,57 @@
-// Where the file comes from: the picker, a drop anywhere on the page, or the example.
+// Where the file comes from: the picker, a drop anywhere on the page, the example, or memory.
 
 import { byId } from "./dom.js";
 import { exampleFile } from "./example.js";
 import { counted } from "./format.js";
+import { recallFile, rememberFile } from "./memory.js";
 
+const reading = byId("reading");
+
+/** `open` is given { file, isExample, reading }, where `reading` is part of every query. */
 export function onFile(open) {
-  const choose = (file, { isExample = false } = {}) => {
-    if (!file) return;
+  const show = (source) => {
     document.body.classList.add("has-file");
-    byId("file-name").textContent = file.name;
+    document.body.classList.toggle("has-example", Boolean(source.isExample));
+    byId("file-name").textContent = source.file.name;
     byId("file-facts").textContent = "";
-    byId("example-note").hidden = !isExample;
-    open(file);
+    for (const [field, text] of source.reading) byId(field).value = text;
+    reading.onchange = () =>
+      choose({ ...source, reading: [...new FormData(reading)].filter(([, text]) => text) });
+    open(source);
+  };
+  const choose = (source) => {
+    if (!source.file) return;
+    reading.reset();
+    show({ reading: [], ...source });
+    rememberFile({ reading: [], ...source });
   };
 
   const picker = byId("file");
   byId("pick").addEventListener("click", () => picker.click());
   picker.addEventListener("change", () => {
-    choose(picker.files[0]);
+    choose({ file: picker.files[0] });
     picker.value = ""; // Or picking the same file again, once mended, would do nothing.
   });
 
   const example = exampleFile();
-  Object.assign(byId("example-link"), {
-    href: URL.createObjectURL(example),
-    download: example.name,
-  });
-  byId("example").addEventListener("click", () => choose(example, { isExample: true }));
+  for (const link of document.querySelectorAll(".example-link")) {
+    Object.assign(link, { href: URL.createObjectURL(example), download: example.name });
+  }
+  byId("example").addEventListener("click", () => choose({ file: example, isExample: true }));
 
   for (const type of ["dragover", "dragleave", "drop"]) {
     document.addEventListener(type, (event) => {
       if (!event.dataTransfer.types.includes("Files")) return;
       event.preventDefault();
       document.body.classList.toggle("is-dragging", type === "dragover");
-      if (type === "drop") choose(event.dataTransfer.files[0]);
+      if (type === "drop") choose({ file: event.dataTransfer.files[0] });
     });
+  }
+
+  const earlier = recallFile();
+  if (earlier?.file) show(earlier);
+  else if (earlier) {
+    byId("file-facts").textContent = `Choose ${earlier.name} again, and your choices will return.`;
   }
 }
 

@@ -1,128 +1,82 @@
-// The form: it shows the suggestions, and reports the choices whenever one changes.
+// The form: it shows a file's choices, and reports them whenever one changes.
 
-import { byId, element } from "../dom.js";
-import { findModels, suggestKind } from "./models.js";
-import { isNumeric, standsAlone, suggestExtras, suggestLabels, suggestPositive } from "./roles.js";
-
-const MODEL_HINTS = {
-  binary: "Each is a column of scores for the positive label.",
-  categorical: "Each is a list column, or a column for each class, where * stands for its name.",
-  tokens: "Each is a column of the observed tokens' natural log-probabilities.",
-};
-const SCALES = ["probabilities", "logits"];
-const NONE = { text: "None" };
+import { byId } from "../dom.js";
+import { offerClassColumns, patternOf } from "./classes.js";
+import { chosenModels, limitModels, offerModels } from "./models.js";
 
 const form = byId("choices");
-// An <option> holds only text, and no text is free to mean "none": a column may even be unnamed.
-const optionValues = new WeakMap();
-let modelRows = [];
+const controls = [...form.querySelectorAll("[name]")];
+const columnControls = controls.filter(({ dataset }) => dataset.columns);
 
 export function hideChoices() {
   form.hidden = true;
 }
 
-export function offerChoices(columns, onChoice) {
+export function offerChoices(description, { fields, models }, onChoice) {
+  // To the API an empty name means no column, so an unnamed one cannot be chosen.
+  const columns = description.columns.filter(({ name }) => name);
+  const labelValues = () => columns.find(({ name }) => name === valueOf("labels"))?.values ?? [];
+
+  const listModels = () => {
+    const inUse = columnControls.filter(applies).map(({ value }) => value);
+    const kind = valueOf("kind");
+    offerModels({ ...description, columns }, kind, models[kind] ?? [], inUse);
+  };
+  const refresh = (changed) => {
+    showPartsOfKind();
+    if (byId("models").contains(changed)) limitModels();
+    else listModels();
+    const names = (models[valueOf("kind")] = chosenModels()).map(({ name }) => name);
+    fill("reference", names, { selected: changed ? valueOf("reference") : fields.reference });
+    byId("reference").parentElement.hidden = names.length < 2;
+    fill("positive_label", labelValues(), {
+      none: "1, true or yes",
+      selected: changed ? valueOf("positive_label") : fields.positive_label,
+    });
+    onChoice({ fields: Object.fromEntries(new FormData(form)), models });
+  };
+
   form.reset();
-  const labels = suggestLabels(columns);
-  fill("labels", columns.map(columnOption), labels);
-  form.elements.kind.value = suggestKind(columns, labels);
-  suggestAll(columns);
-  form.hidden = false;
-  form.onsubmit = (event) => event.preventDefault();
-  form.onchange = ({ target }) => {
-    if (target.name === "kind") suggestAll(columns);
-    if (target.id === "labels") suggestModels(columns);
-    if (byId("models").contains(target)) offerReferences();
-    onChoice(readChoices());
-  };
-  onChoice(readChoices());
-}
-
-function suggestAll(columns) {
-  const kind = form.elements.kind.value;
-  for (const part of form.querySelectorAll("[data-kinds]")) {
-    part.hidden = !part.dataset.kinds.includes(kind);
+  for (const { id, required, dataset } of columnControls) {
+    const fitting = dataset.columns === "numbers" ? columns.filter(isNumeric) : columns;
+    // A suggested column with a bad cell is text, and must stay chosen for the cell to be reported.
+    const names = new Set([...fitting.map(({ name }) => name), fields[id] || []].flat());
+    fill(id, [...names], { none: required ? "Choose…" : "None" });
   }
-  const extras = suggestExtras(columns, kind, chosen("labels"));
-  const offer = (id, candidates) => {
-    // The API uses a column of the field's own name unasked, so "None" would then be untrue.
-    const namesake = candidates.find(({ name }) => name.trim().toLowerCase() === id);
-    fill(
-      id,
-      [...(namesake ? [] : [NONE]), ...candidates.map(columnOption)],
-      namesake ?? extras[id],
-    );
-  };
-  for (const id of ["groups", "ids"])
-    offer(
-      id,
-      columns.filter(({ type }) => type !== "list"),
-    );
-  for (const id of ["weights", "bytes"]) offer(id, columns.filter(isNumeric));
-  suggestModels(columns);
-}
-
-function suggestModels(columns) {
-  const [kind, labels] = [form.elements.kind.value, chosen("labels")];
-  const positives = (labels.values ?? []).map(textOption);
-  if (standsAlone(labels) || positives.length === 0)
-    positives.push({ text: "As written (0 to 1)" });
-  fill("positive_label", positives, suggestPositive(labels));
-
-  const models = findModels(columns, kind, labels);
-  modelRows = models.map(modelRow);
-  byId("models").replaceChildren(...modelRows.map(({ node }) => node));
-  byId("models-hint").textContent = (models.length ? "" : "None was found. ") + MODEL_HINTS[kind];
-  byId("classes").value = models[0]?.classes?.join("\n") ?? "";
-  offerReferences();
-}
-
-function modelRow({ name, scale, isLikely }) {
-  const box = element("input", { type: "checkbox", checked: isLikely });
-  const scales = SCALES.map((text) => element("option", { selected: text === scale }, text));
-  const select =
-    SCALES.includes(scale) && element("select", { "aria-label": `Scores of ${name}` }, scales);
-  return {
-    node: element("div", { class: "model" }, element("label", {}, box, name), select),
-    read: () => (box.checked ? [{ name, scale: select ? select.value : scale }] : []),
-  };
-}
-
-const chosenModels = () => modelRows.flatMap(({ read }) => read());
-
-function offerReferences() {
-  const names = chosenModels().map(({ name }) => name);
-  fill("reference", names.map(textOption), chosen("reference"));
-  byId("reference").parentElement.hidden = names.length < 2;
-}
-
-function readChoices() {
-  const models = chosenModels();
-  const columnFields = ["labels", "groups", "ids", "weights", "bytes"];
-  return {
-    ...Object.fromEntries(columnFields.map((id) => [id, chosen(id)?.name])),
-    kind: form.elements.kind.value,
-    models,
-    seenLabels: chosen("labels").values,
-    positive_label: chosen("positive_label"),
-    classes: byId("classes").value.split("\n").filter(Boolean),
-    reference: models.length > 1 ? chosen("reference") : undefined,
-    unit: byId("unit").value,
-    epsilon: byId("epsilon").value.trim() || undefined,
-  };
-}
-
-const textOption = (text) => ({ text, value: text });
-
-const columnOption = (column) => ({ text: column.name || "(unnamed)", value: column });
-
-function fill(id, options, selected) {
-  const nodes = options.map(({ text, value }) => {
-    const node = new Option(text, undefined, false, value === selected);
-    optionValues.set(node, value);
-    return node;
+  for (const control of controls) control.value = fields[control.id] ?? control.value;
+  offerClassColumns(columns.filter(isNumeric), (names) => {
+    const { name, classes } = patternOf(names, labelValues());
+    const others = models.categorical.filter((model) => model.name !== name);
+    models.categorical = [...others, { name, scale: "probabilities" }];
+    byId("classes").value = classes.join("\n");
+    refresh(form);
   });
-  byId(id).replaceChildren(...nodes);
+  form.hidden = false;
+  form.onchange = ({ target }) => refresh(target);
+  refresh(null);
 }
 
-const chosen = (id) => optionValues.get(byId(id).selectedOptions[0]);
+/** The fields of the controls that bear on the chosen kind. */
+export const applicableFields = () => controls.filter(applies).map(({ id }) => id);
+
+/** What the page calls a query field, if it has a control for it. */
+export const controlName = (field) => byId(field)?.labels?.[0]?.textContent;
+
+function showPartsOfKind() {
+  const allows = (list, value) => list === undefined || list.split(" ").includes(value);
+  for (const part of form.querySelectorAll("[data-kinds]")) {
+    const { kinds, losses } = part.dataset;
+    part.hidden = !(allows(kinds, valueOf("kind")) && allows(losses, valueOf("loss")));
+  }
+}
+
+function fill(id, values, { none, selected }) {
+  const options = values.map((value) => new Option(value, value, false, value === selected));
+  byId(id).replaceChildren(...(none ? [new Option(none, "")] : []), ...options);
+}
+
+const applies = (control) => !control.closest("form [hidden]");
+
+const isNumeric = ({ type }) => type !== "text";
+
+const valueOf = (id) => byId(id).value;

@@ -1,107 +1,59 @@
-// The models that a file seems to hold. Each is { name, scale, isLikely }, and a column pattern
-// also has its `classes`.
+// The form's list of models: a box for each column that could be one, and its scale.
 
-import { isDiscrete, isNamed, isNumeric, isWithinUnit } from "./roles.js";
+import { byId, element } from "../dom.js";
+import { MOST_MODELS, SCALES, suggestedModels } from "./suggested.js";
 
-const MOST_SUGGESTED = 8;
+const HINTS = {
+  binary: "Each is a column of scores for the positive label.",
+  categorical: "Each is a list column, or a column for each class, where * stands for its name.",
+  regression: "Each is a column of predicted values.",
+  tokens: "Each is a column of the observed tokens' natural log-probabilities.",
+  documents: "Each is a column of the documents' natural log-likelihoods.",
+};
 
-export function suggestKind(columns, labels) {
-  const holds = (kind) => findModels(columns, kind, labels).some(({ isLikely }) => isLikely);
-  const hasLabels = isNamed(labels, "labels");
-  if (holds("tokens") && !hasLabels) return "tokens";
-  if (holds("categorical")) return "categorical";
-  return holds("tokens") && !holds("binary") ? "tokens" : "binary";
-}
+let rows = [];
 
-export function findModels(columns, kind, labels) {
-  if (kind === "tokens") return withFewLikely(tokenModels(columns));
-  const others = columns.filter((column) => column !== labels);
-  return withFewLikely(
-    kind === "binary" ? binaryModels(others) : categoricalModels(others, labels),
+/** List the models of a kind, with the `chosen` ticked. Columns `inUse` have another role. */
+export function offerModels({ columns, suggested }, kind, chosen, inUse) {
+  const others = columns
+    .filter((column) => couldHoldScores(column, kind) && !inUse.includes(column.name))
+    .map(({ name }) => ({ name, scale: SCALES[kind]?.[0] }));
+  const likely = kind === suggested.kind ? suggestedModels(suggested) : [];
+  // A Map keeps a name's first place and its last value.
+  const models = new Map(
+    [...likely, ...chosen, ...others, ...likely, ...chosen].map((model) => [model.name, model]),
   );
+  const isChosen = (model) => chosen.includes(model);
+  rows = kind ? [...models.values()].map((model) => row(model, kind, isChosen(model))) : [];
+  byId("models").replaceChildren(...rows.map(({ node }) => node));
+  byId("models-hint").textContent = HINTS[kind];
+  limitModels();
 }
 
-function withFewLikely(models) {
-  const kept = models.filter(({ isLikely }) => isLikely).slice(0, MOST_SUGGESTED);
-  return models.map((model) => ({ ...model, isLikely: kept.includes(model) }));
+export const chosenModels = () => rows.filter(({ box }) => box.checked).map(({ read }) => read());
+
+/** Each model's name, with the box that chooses it. */
+export const modelBoxes = () => rows.map(({ read, box }) => [read().name, box]);
+
+export function limitModels() {
+  const isFull = chosenModels().length >= MOST_MODELS;
+  for (const { box } of rows) box.disabled = isFull && !box.checked;
 }
 
-function tokenModels(columns) {
-  return columns.filter(isNumeric).map((column) => ({
-    name: column.name,
-    scale: "log_probabilities",
-    isLikely: isNamed(column, "logProbabilities") || (column.min < 0 && column.max <= 0),
-  }));
+// One bad cell makes a column text. It is offered all the same, so that the cell gets reported.
+function couldHoldScores({ type, values, is_index: isIndex }, kind) {
+  if (kind === "categorical") return type === "list";
+  return !isIndex && (type !== "text" || (values?.some((text) => /^-?\d/.test(text)) ?? true));
 }
 
-function binaryModels(columns) {
-  const numeric = columns.filter(isNumeric);
-  const scores = numeric.filter((column) => !isDiscrete(column) && !isNamed(column, "weights"));
-  const plain = scores.filter((column) => isWithinUnit(column) || isNamed(column, "scores"));
-  const likely = plain.length ? plain : scores.slice(0, 1);
-  return numeric.map((column) => ({
-    name: column.name,
-    scale: suggestScale([column]),
-    isLikely: likely.includes(column),
-  }));
-}
-
-function categoricalModels(columns, labels) {
-  const lists = columns.filter(({ type }) => type === "list");
-  const numeric = columns.filter(isNumeric);
-  const patterns = likelyAffixes(numeric, labels).map((affixes) =>
-    pattern(numeric, labels, affixes),
-  );
-  return [
-    ...patterns.filter(({ classes }) => classes.length >= Math.max(2, labels.distinct)),
-    ...lists.map((column) => ({
-      name: column.name,
-      scale: suggestScale([column]),
-      isLikely: true,
-    })),
-  ];
-}
-
-/** Each [prefix, suffix] that may stand around the class in a column's name. */
-function likelyAffixes(columns, labels) {
-  const names = columns.map(({ name }) => name);
-  if (!labels.values?.length) {
-    const prefixes = names.map((name) => name.replace(/[\p{L}\p{N}]*$/u, ""));
-    return [...new Set(prefixes)].map((prefix) => [prefix, ""]);
-  }
-  const [commonest] = labels.values;
-  return names
-    .flatMap((name) =>
-      [...new Set([name.indexOf(commonest), name.lastIndexOf(commonest)])]
-        .filter((at) => at >= 0)
-        .map((at) => [name.slice(0, at), name.slice(at + commonest.length)]),
-    )
-    .filter(([prefix, suffix]) =>
-      labels.values.every((value) => names.includes(prefix + value + suffix)),
-    );
-}
-
-function pattern(columns, labels, [prefix, suffix]) {
-  const isBare = prefix + suffix === "";
-  const classOf = ({ name }) => name.slice(prefix.length, name.length - suffix.length);
-  const hasOtherRole = (column) =>
-    !labels.values?.includes(column.name) &&
-    ["weights", "ids", "groups"].some((role) => isNamed(column, role));
-  const members = columns.filter((column) =>
-    isBare ? !hasOtherRole(column) : column.name.startsWith(prefix) && column.name.endsWith(suffix),
-  );
+function row(model, kind, isChosen) {
+  const box = element("input", { type: "checkbox", checked: isChosen ? "" : null });
+  const scales = SCALES[kind].map((scale) => new Option(scale, scale, scale === model.scale));
+  const select = element("select", { "aria-label": `Scores of ${model.name}` }, scales);
+  select.hidden = scales.length < 2;
   return {
-    name: `${prefix}*${suffix}`,
-    scale: suggestScale(members),
-    isLikely: true,
-    classes: members.map(classOf),
+    box,
+    node: element("div", { class: "model" }, element("label", {}, box, model.name), select),
+    read: () => ({ ...model, scale: select.value }),
   };
-}
-
-// A column named as probabilities stays so whatever it holds: a stray 1.2 is a fault to report,
-// and reading the column as logits would hide it.
-function suggestScale(columns) {
-  const isLogits = (column) =>
-    isNamed(column, "logits") || (column.min < 0 && !isNamed(column, "probabilities"));
-  return columns.some(isLogits) ? "logits" : "probabilities";
 }

@@ -1,19 +1,39 @@
 // Choices, as a call to the API.
 
-const COMMON_FIELDS = ["groups", "ids", "weights", "reference", "unit"];
-const OWN_FIELDS = {
-  binary: ["labels", "positive_label", "epsilon"],
-  categorical: ["labels", "classes", "epsilon"],
-  tokens: ["bytes"],
-};
+import { applicableFields } from "./form.js";
+import { DIVERGENCES, namesake, SELF_FILLING } from "./suggested.js";
 
-export function evaluationCall(file, choices) {
-  const entries = (fields) =>
-    fields.flatMap((field) => [choices[field] ?? []].flat().map((value) => [field, value]));
+export function evaluationCall({ file, reading }, columns, { fields, models }) {
+  const { kind } = fields;
+  const entries = (field) => {
+    if (field === "classes") return lines(fields.classes).map((name) => [field, name]);
+    const isTurnedOff = SELF_FILLING.includes(field) && namesake(field, columns);
+    return fields[field] || isTurnedOff ? [[field, fields[field]]] : [];
+  };
   const query = [
-    ...choices.models.map(({ scale, name }) => [scale, name]),
-    ...entries(OWN_FIELDS[choices.kind]),
-    ...entries(COMMON_FIELDS),
+    ...models[kind].map(({ scale, name }) => [scale, name]),
+    ...divergences(models[kind], fields.reference),
+    ...applicableFields()
+      .filter((field) => field !== "kind")
+      .flatMap(entries),
+    ...reading,
   ];
-  return { path: `v1/evaluations/${choices.kind}`, query, file };
+  return { kind, path: `v1/evaluations/${kind}`, query, file };
 }
+
+/** The same call with another reference, for its verdicts alone. */
+export function againstReference(call, reference) {
+  const kept = call.query.filter(([field]) => !["reference", ...DIVERGENCES].includes(field));
+  return { ...call, query: [...kept, ["reference", reference], ["worst", "0"]] };
+}
+
+// A column of KL was measured from one model, and says nothing against another reference.
+function divergences(models, reference) {
+  const others = models.filter(({ name }) => name !== reference);
+  return DIVERGENCES.flatMap((field) => {
+    const names = others.map((model) => (model.measuredFrom === reference && model[field]) || "");
+    return names.some(Boolean) ? names.map((name) => [field, name]) : [];
+  });
+}
+
+const lines = (text) => text.split(/\r?\n/).filter(Boolean);

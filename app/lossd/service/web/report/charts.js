@@ -2,12 +2,13 @@
 
 import { element } from "../dom.js";
 import { counted, percent, range, whole } from "../format.js";
-import { modelName, section, table } from "./parts.js";
-import { escaped, plot, themed } from "./plots.js";
+import { calibrationTable } from "./models.js";
+import { legend, modelName, section, table } from "./parts.js";
+import { escaped, lineOf, plot, themed } from "./plots.js";
 
-export function calibrationSection({ models, choices }) {
+export function calibrationSection({ models, kind }) {
   if (!models[0].calibration) return null;
-  const subject = choices.kind === "binary" ? "the positive label" : "the top label";
+  const subject = kind === "binary" ? "the positive label" : "the top label";
   const axis = (text) => ({
     title: { text },
     range: [-0.04, 1.04],
@@ -30,8 +31,9 @@ export function calibrationSection({ models, choices }) {
   return section(
     "Reliability",
     `The probability given to ${subject}, against how often it was right. A calibrated model follows the diagonal. Larger dots hold more records.`,
-    element("p", { class: "legend" }, models.map(modelName)),
+    legend(models),
     plot("Reliability diagram", "reliability", describe),
+    calibrationTable(models),
     asTable("Calibration bins", ["Model", "Predicted", "Observed", "Count"], rows),
   );
 }
@@ -44,19 +46,14 @@ const diagonal = () => ({
   hoverinfo: "skip",
 });
 
-function calibrationTrace({ title, colour, calibration: bins }) {
+function calibrationTrace(model) {
+  const { title, calibration: bins } = model;
   const total = bins.reduce((sum, { count }) => sum + count, 0);
+  const sizes = bins.map(({ count }) => 5 + 14 * Math.sqrt(count / total));
   return {
+    ...lineOf(model, sizes),
     x: bins.map(({ predicted }) => predicted),
     y: bins.map(({ observed }) => observed),
-    mode: "lines+markers",
-    line: { color: themed(colour), width: 2 },
-    marker: {
-      size: bins.map(({ count }) => 5 + 14 * Math.sqrt(count / total)),
-      opacity: 1,
-      line: { color: themed("--surface"), width: 1 },
-    },
-    hoverinfo: "text",
     hovertext: bins.map(
       ({ predicted, observed, count }) =>
         `${escaped(title)}<br>Predicted ${percent(predicted)}, observed ${percent(observed)}<br>${counted(count, "record")}`,
@@ -64,7 +61,9 @@ function calibrationTrace({ title, colour, calibration: bins }) {
   };
 }
 
-export function histogramSection({ models, unit, noun }) {
+export function histogramSection({ models: all, noun }) {
+  const models = all.filter(({ histogram }) => histogram);
+  if (models.length === 0) return null;
   const tallest = Math.max(1, ...models.flatMap(({ histogram }) => histogram.counts));
   // Each model has its own bins, so counts drawn over one another could not be compared.
   const panel = (model) =>
@@ -88,7 +87,7 @@ export function histogramSection({ models, unit, noun }) {
   );
   return section(
     "Loss histogram",
-    `How many ${noun}s have each finite loss, in ${unit}. Counts are on a log scale, and each model has its own range of losses.`,
+    `How many ${noun}s have each finite loss. Counts are on a log scale, and each model has its own range of losses.`,
     element("div", { class: "per-model" }, models.map(panel)),
     asTable("Histogram bins", ["Model", "Loss", "Count"], rows),
   );
@@ -101,11 +100,12 @@ const filledBins = ({ histogram: { edges, counts } }) =>
 
 function histogramTrace(model, noun) {
   const bins = filledBins(model);
+  const [first, second] = model.histogram.edges;
   return {
     type: "bar",
     x: bins.map(({ ends: [low, high] }) => (low + high) / 2),
     y: bins.map(({ count }) => count),
-    width: 0.9 * model.histogram.edges[1],
+    width: 0.9 * (second - first),
     marker: { color: themed(model.colour) },
     hoverinfo: "text",
     hovertext: bins.map(({ ends, count }) => `${range(ends)}<br>${counted(count, noun)}`),

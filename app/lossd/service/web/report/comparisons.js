@@ -1,68 +1,73 @@
-// Each paired comparison, in plain words.
+// Each paired comparison: the API's verdict in plain words, and its interval beside zero.
 
-import { element, hint } from "../dom.js";
-import { figure, percent, range } from "../format.js";
-import { section, verbatim } from "./parts.js";
+import { element, hint, verbatim } from "../dom.js";
+import { figure, level, range } from "../format.js";
+import { badge, section } from "./parts.js";
 
-const VERDICTS = {
-  better: { badge: "Better", verb: "is better than" },
-  worse: { badge: "Worse", verb: "is worse than" },
-  unclear: { badge: "Unclear", verb: "cannot be told apart from" },
-  same: { badge: "Same", verb: "has the same losses as" },
+const VERBS = {
+  better: "is better than",
+  worse: "is worse than",
+  undecided: "cannot be told apart from",
+  same: "is the same as",
 };
 
 export function comparisonSection(report) {
-  const { comparisons, models, noun } = report;
+  const { comparisons, noun } = report;
   if (comparisons.length === 0) return null;
-  const ordered = models.flatMap(({ name }) => comparisons.filter(({ model }) => model === name));
   return section(
     "Comparisons",
     [
-      `A paired t test on each ${noun}'s two losses tells a real difference from chance.`,
-      noun === "token" && " Tokens of one document are not independent, so it is optimistic.",
+      `Comparing each ${noun}'s two losses tells a real difference from chance.`,
+      comparisons.length > 1 && " The verdicts and p-values allow for there being several.",
     ],
-    element(
-      "ul",
-      { class: "comparisons" },
-      ordered.map((comparison) => item(comparison, report)),
-    ),
+    comparisonList(comparisons, "cost", report),
   );
 }
 
-function item(comparison, report) {
-  const { model, reference } = comparison;
-  const verdict = verdictOf(comparison);
-  const { badge, verb } = VERDICTS[verdict];
-  const isClipped = report.models.some(
-    ({ name, clipped }) => clipped && [model, reference].includes(name),
-  );
-  return element(
-    "li",
-    {},
-    element("span", { class: `badge ${verdict}`, "aria-hidden": "true" }, badge),
-    element(
-      "div",
+/** `measure` is what the comparisons compare. */
+export function comparisonList(comparisons, measure, report) {
+  const ends = comparisons.flatMap(({ interval = [] }) => interval).filter(Number.isFinite);
+  const [low, high] = [Math.min(0, ...ends), Math.max(0, ...ends)];
+  const place = (value) => (value - low) / (high - low || 1);
+  const item = (comparison) => {
+    const { model, reference, verdict } = comparison;
+    const isClipped = report.models.some(
+      ({ name, clipped }) => clipped && [model, reference].includes(name),
+    );
+    return element(
+      "li",
       {},
-      element("p", {}, verbatim(model), ` ${verb} `, verbatim(reference), "."),
-      hint(evidence(comparison, report), isClipped && " This depends on epsilon."),
-    ),
-  );
+      badge(verdict),
+      element(
+        "div",
+        {},
+        element("p", {}, verbatim(model), ` ${VERBS[verdict]} `, verbatim(reference), "."),
+        hint(evidence(comparison, measure, report), isClipped && " This depends on epsilon."),
+      ),
+      intervalBar(comparison, place),
+    );
+  };
+  return element("ul", { class: "comparisons" }, comparisons.map(item));
 }
 
-function verdictOf({ difference, interval, p_value: p }) {
-  if (difference === 0 && interval && p === undefined) return "same";
-  const [low, high] = interval ?? (isInfinite(difference) ? [difference, difference] : []);
-  if (Number(high) < 0) return "better";
-  return Number(low) > 0 ? "worse" : "unclear";
+function intervalBar({ verdict, difference, interval }, place) {
+  if (!interval?.every(Number.isFinite)) return null;
+  const [zero, middle, low, high] = [0, difference, ...interval].map(place);
+  const style = `--zero: ${zero}; --middle: ${middle}; --low: ${low}; --high: ${high}`;
+  return element("span", { class: `interval ${verdict}`, style }, element("i"));
 }
 
-function evidence({ difference, interval, p_value: p }, { unit, level }) {
-  if (difference === undefined) return "Both costs are infinite.";
-  if (isInfinite(difference)) return "One cost is infinite, and the other is not.";
-  const change = `Its cost is ${figure(Math.abs(difference))} ${unit} ${difference < 0 ? "lower" : "higher"}`;
+function evidence(comparison, measure, { unit, level: share }) {
+  const { difference, interval, adjusted_p_value: p, perplexity_ratio: ratio } = comparison;
+  if (difference === undefined) return `The ${measure} is infinite for both.`;
+  if (Math.abs(difference) === Infinity) return `The ${measure} is infinite for just one of them.`;
+  if (difference === 0 && p === undefined) return `There is no difference in ${measure}.`;
+  const size = [figure(Math.abs(difference)), unit].join(" ").trim();
+  const change = `Its ${measure} is ${size} ${difference < 0 ? "lower" : "higher"}`;
   if (!interval) return `${change}, but there is too little data for a test.`;
   const chance = p === undefined ? "" : p < 0.001 ? "; p < 0.001" : `; p = ${p.toPrecision(2)}`;
-  return `${change} (${percent(level, 0)} interval of the change: ${range(interval)}${chance}).`;
+  return [
+    `${change} (${level(share)} interval of the change: ${range(interval)}${chance}).`,
+    ratio !== undefined && ` Its perplexity is ${figure(ratio)} times as large.`,
+  ];
 }
-
-const isInfinite = (value) => Math.abs(Number(value)) === Infinity;

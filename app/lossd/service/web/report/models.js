@@ -1,68 +1,83 @@
-// The model table, and what it comes to.
+// The model table: whichever figures the report has, side by side.
 
-import { element } from "../dom.js";
-import { counted, figure, percent, range } from "../format.js";
-import { modelName, note, section, table, verbatim } from "./parts.js";
+import { element, verbatim } from "../dom.js";
+import { counted, figure, level, percent, range, whole } from "../format.js";
+import { modelName, note, section, table } from "./parts.js";
+
+const strong = (value) => element("strong", {}, figure(value));
+const atLeast = (value) => (value === undefined ? figure(value) : `≥ ${figure(value)}`);
+
+// A column is a field of each model, its heading, and how to write it.
+const mainColumns = ({ unit, level: share, quantile = [] }) => [
+  ["cost", unit ? `Cost (${unit})` : "Cost", strong],
+  ["interval", `${level(share)} interval`, range],
+  ["cost_at_least", "Cost at least", atLeast],
+  ["perplexity", "Perplexity", figure],
+  ["perplexity_interval", "Its interval", range],
+  ["perplexity_at_least", "Perplexity at least", atLeast],
+  ["bits_per_byte", "Bits per byte", figure],
+  ["byte_perplexity", "Byte perplexity", figure],
+  ["word_perplexity", "Word perplexity", figure],
+  ["censored", "Censored", whole],
+  ["entropy_at_least", "Entropy at least", atLeast],
+  ["kl_at_least", "KL at least", atLeast],
+  ["brier", "Brier", figure],
+  ["accuracy", "Accuracy", percent],
+  ["auc", "AUC", figure],
+  ["average_precision", "Average precision", figure],
+  ["rmse", "RMSE", figure],
+  ["mae", "MAE", figure],
+  ["r2", "R²", figure],
+  ["bias", "Bias", figure],
+  ...quantile.map((share, at) => [
+    "coverage",
+    `Below the ${level(share)} quantile`,
+    (shares) => percent(shares[at]),
+  ]),
+];
+const CALIBRATION_COLUMNS = [
+  ["ece", "Calibration error", figure],
+  ["expected_ece", "Expected by chance", figure],
+  ["miscalibration", "Recalibrating would save", figure],
+];
 
 export function modelSection(report) {
-  const { models, unit, level, baseline_cost: baseline } = report;
-  const columns = [
-    ["cost", `Cost (${unit})`, (cost) => element("strong", {}, figure(cost))],
-    ["interval", `${percent(level, 0)} interval`, range],
-    ["unclipped_cost", "Exact cost", figure],
-    ["perplexity", "Perplexity", figure],
-    ["bits_per_byte", "Bits per byte", figure],
-    ["brier", "Brier", figure],
-    ["accuracy", "Accuracy", percent],
-    ["auc", "AUC", figure],
-    ["ece", "Calibration error", figure],
-  ].filter(([field]) => models.some((model) => field in model));
-
-  const rows = models.map((model) => {
-    const figures = { unclipped_cost: model.cost, ...model };
-    return [modelName(model), ...columns.map(([field, , show]) => show(figures[field]))];
-  });
-  if (baseline !== undefined) {
-    const cells = columns.map(([field]) => (field === "cost" ? figure(baseline) : ""));
-    rows.push([element("span", { class: "baseline" }, "Baseline"), ...cells]);
-  }
+  const { models, baseline_cost: cost, baseline_accuracy: accuracy } = report;
   return section(
     "Models",
     explanation(report),
-    element("p", { class: "headline" }, headline(report)),
-    table("Models", ["Model", ...columns.map(([, heading]) => heading)], rows),
+    figureTable("Models", mainColumns(report), models, cost !== undefined && { cost, accuracy }),
     models.filter(({ clipped }) => clipped > 0).map(clippingNote),
-    unseenClassNote(report.choices),
+    models.some(({ censored }) => censored > 0) &&
+      note("A censored token's probability was too small to be listed, so only a bound is known."),
   );
 }
 
-function explanation({ count, noun, choices, baseline_cost: baseline }) {
-  const mean = choices.weights === undefined ? "mean" : "weighted mean";
+export const calibrationTable = (models) => figureTable("Calibration", CALIBRATION_COLUMNS, models);
+
+/** A row for each model, in those of the columns that any model has. */
+export function figureTable(label, allColumns, models, baseline) {
+  const columns = allColumns.filter(([field]) => models.some((model) => model[field] !== undefined));
+  const rows = models.map((model) => [
+    modelName(model),
+    ...columns.map(([field, , write]) => write(model[field])),
+  ]);
+  if (baseline) {
+    const cells = columns.map(([field, , write]) => (field in baseline ? write(baseline[field]) : ""));
+    rows.push([element("span", { class: "baseline" }, "Baseline"), ...cells]);
+  }
+  return table(label, ["Model", ...columns.map(([, heading]) => heading)], rows);
+}
+
+function explanation({ count, clusters, noun, measure, columns, baseline_cost: baseline }) {
+  const mean = columns?.weights ? "weighted mean" : "mean";
   return [
-    `The cost is the ${mean} log loss of ${counted(count, noun)}; lower is better.`,
+    `The cost is the ${mean} ${measure} of ${counted(count, noun)}`,
+    clusters < count && `, in ${counted(clusters, "independent cluster")}`,
+    "; lower is better.",
     baseline !== undefined && " The baseline always predicts the labels' frequencies.",
   ];
 }
-
-function headline({ models, unit, baseline_cost: baseline }) {
-  const best = models.reduce((a, b) => (Number(b.cost) < Number(a.cost) ? b : a));
-  if (Number(best.cost) === Infinity) {
-    return "Every cost is infinite: something happened that was given a probability of 0.";
-  }
-  return [
-    verbatim(best.title),
-    models.length > 1 ? " has the lowest cost, " : " costs ",
-    `${figure(best.cost)} ${unit}`,
-    baseline > 0 && againstBaseline(best.cost, baseline),
-    "perplexity" in best && `: a perplexity of ${figure(best.perplexity)}`,
-    ".",
-  ];
-}
-
-const againstBaseline = (cost, baseline) =>
-  cost < baseline
-    ? `: ${percent(1 - cost / baseline)} below the baseline`
-    : ": no better than the baseline, so check the labels and the kind of scores";
 
 const clippingNote = ({ title, clipped, cost, unclipped_cost: exact }) =>
   note(
@@ -71,15 +86,3 @@ const clippingNote = ({ title, clipped, cost, unclipped_cost: exact }) =>
     ` Its exact cost is ${figure(exact)}; it is ${figure(cost)} only with those raised to epsilon,`,
     " so any comparison with it depends on epsilon.",
   );
-
-// Among logits, a stray column passes every check and changes every figure.
-function unseenClassNote({ kind, classes, seenLabels }) {
-  if (kind !== "categorical" || !seenLabels) return null;
-  const unseen = classes.filter((name) => !seenLabels.includes(name));
-  if (unseen.length === 0) return null;
-  return note(
-    "Scored as a class, but never a label: ",
-    verbatim(unseen.join(", ")),
-    ". Take anything that is not a class out of Classes.",
-  );
-}

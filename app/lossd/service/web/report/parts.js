@@ -1,6 +1,6 @@
 // What the report's sections are made of.
 
-import { element, hint } from "../dom.js";
+import { element, hint, verbatim } from "../dom.js";
 
 export function section(title, explanation, ...content) {
   const heading = [element("h2", {}, title), hint(explanation)];
@@ -9,19 +9,12 @@ export function section(title, explanation, ...content) {
 
 /** A table whose first cell in each row is that row's heading. */
 export function table(label, headings, rows) {
-  const row = ([first, ...rest]) =>
-    element(
-      "tr",
-      {},
-      element("th", { scope: "row" }, first),
-      rest.map((cell) => element("td", {}, cell)),
-    );
   const head = element(
     "tr",
     {},
     headings.map((text) => element("th", { scope: "col" }, text)),
   );
-  const body = [element("thead", {}, head), element("tbody", {}, rows.map(row))];
+  const body = [element("thead", {}, head), element("tbody", {}, rows.map(tableRow))];
   // It takes the focus so that a keyboard can scroll it.
   return element(
     "div",
@@ -30,10 +23,23 @@ export function table(label, headings, rows) {
   );
 }
 
-/** Text from the file, isolated so that its direction cannot reorder the sentence around it. */
-export const verbatim = (text) => element("bdi", {}, text);
+export const tableRow = ([first, ...rest]) =>
+  element(
+    "tr",
+    {},
+    element("th", { scope: "row" }, first),
+    rest.map((cell) => element("td", {}, cell)),
+  );
 
-export const modelName = ({ title, colour }) =>
-  element("span", { class: "model-name", style: `--colour: var(${colour})` }, verbatim(title));
+export const modelName = ({ title, colour, symbol }) =>
+  element(
+    "span",
+    { class: `model-name ${symbol}`, style: `--colour: var(${colour})` },
+    verbatim(title),
+  );
+
+export const legend = (models) => element("p", { class: "legend" }, models.map(modelName));
+
+export const badge = (verdict) => element("span", { class: `badge ${verdict}` }, verdict);
 
 export const note = (...children) => element("p", { class: "note" }, children);

@@ -30,6 +30,14 @@ export function releasePlots() {
 
 export const themed = (variable) => getComputedStyle(document.body).getPropertyValue(variable);
 
+/** The start of a trace in a model's colour and style. */
+export const lineOf = ({ colour, dash, symbol }, size = 7) => ({
+  mode: "lines+markers",
+  line: { color: themed(colour), width: 2, dash },
+  marker: { symbol, size, opacity: 1, line: { color: themed("--surface"), width: 1 } },
+  hoverinfo: "text",
+});
+
 /** Plotly reads tags and entities in any text that it is given. */
 export const escaped = (text) =>
   text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
@@ -51,6 +59,8 @@ function layout(xaxis, yaxis) {
     paper_bgcolor: "transparent",
     plot_bgcolor: "transparent",
     showlegend: false,
+    // Otherwise Plotly takes a swipe as a drag, and the page does not scroll.
+    dragmode: false,
   };
 }
 

@@ -1,0 +1,50 @@
+// What this tab keeps until it is closed, so that Back and Reload return to the same report.
+
+// A tab's storage holds about five million characters, and a data URL takes four for three bytes.
+const LARGEST_KEPT_FILE = 3_000_000;
+
+const reader = new FileReader();
+
+export function rememberFile({ file, ...rest }) {
+  const facts = { name: file.name, ...rest };
+  keep("file", facts);
+  reader.abort();
+  reader.onload = () => keep("file", { ...facts, dataUrl: reader.result });
+  if (file.size <= LARGEST_KEPT_FILE) reader.readAsDataURL(file);
+}
+
+/** The last file, on a return to the page. One that was too large to keep has only its `name`. */
+export function recallFile() {
+  if (performance.getEntriesByType("navigation")[0]?.type === "navigate") return null;
+  const { dataUrl, ...facts } = kept("file") ?? {};
+  if (!dataUrl) return facts.name && facts;
+  const bytes = Uint8Array.from(atob(dataUrl.split(",")[1] ?? ""), (x) => x.charCodeAt(0));
+  return { ...facts, file: new File([bytes], facts.name) };
+}
+
+/** Choices belong to a file's name and its columns, so they outlast the mending of a cell. */
+export const rememberChoices = (file, columns, choices) =>
+  keep("choices", { table: identity(file, columns), choices });
+
+export function recallChoices(file, columns) {
+  const { table, choices } = kept("choices") ?? {};
+  return table === identity(file, columns) ? choices : undefined;
+}
+
+const identity = (file, columns) => JSON.stringify([file, ...columns].map(({ name }) => name));
+
+function keep(key, value) {
+  try {
+    sessionStorage.setItem(`lossd-${key}`, JSON.stringify(value));
+  } catch {
+    // Storage may be full or switched off, and the page works without it.
+  }
+}
+
+function kept(key) {
+  try {
+    return JSON.parse(sessionStorage.getItem(`lossd-${key}`));
+  } catch {
+    return null;
+  }
+}

@@ -1,0 +1,63 @@
+// What a report comes to: a headline, and a sentence that backs it.
+
+import { listed, verbatim } from "../dom.js";
+import { figure, percent } from "../format.js";
+import { byCost, winner } from "./standings.js";
+
+export function headline(report) {
+  const { models, comparisons, rematch = [] } = report;
+  if (models.every(({ cost }) => Number(cost) === Infinity)) {
+    return ["Every cost is infinite.", "Something happened that was given a probability of 0."];
+  }
+  if (models.length === 1) return [costOf(models[0], report), againstBaseline(models[0], report)];
+  if (comparisons.length === 0) {
+    return ["The models cannot be ranked.", "Where tokens are censored, a cost is only a bound."];
+  }
+  const name = winner(models, [...comparisons, ...rematch]);
+  const best = models.find((model) => model.name === name);
+  if (!best) return withNoWinner(report);
+  const runnerUp = verbatim(byCost(models)[1]);
+  const beats = models.length > 2 ? ["It beats the runner-up, ", runnerUp] : ["It beats ", runnerUp];
+  return [
+    [verbatim(name), models.length > 2 ? " is the best model." : " is the better model."],
+    [beats, ". ", costOf({ ...best, title: null }, report), " ", againstBaseline(best, report)],
+  ];
+}
+
+function withNoWinner({ comparisons, rematch }) {
+  const reference = verbatim(comparisons[0].reference);
+  const judged = (verdict) => comparisons.filter((each) => each.verdict === verdict);
+  const clause = (verdict, one, many) => {
+    const names = judged(verdict).map(({ model }) => model);
+    const verb = names.length > 1 ? many : one;
+    return names.length > 0 && [listed(names), ` ${verb} `, reference.cloneNode(true), ". "];
+  };
+  const [better, ...rest] = [
+    clause("better", "beats", "beat"),
+    clause("same", "is the same as", "are the same as"),
+    clause("undecided", "cannot be told apart from", "cannot be told apart from"),
+    clause("worse", "is worse than", "are worse than"),
+  ];
+  if (!better) return [["No model is shown to beat ", reference, "."], rest];
+  const caveat = rematch
+    ? "No one model is shown to beat all the others."
+    : "The others are not compared with one another here.";
+  return [better, [rest, caveat]];
+}
+
+function costOf({ title, cost, cost_at_least: bound, perplexity }, { unit }) {
+  return [
+    title === null ? "It" : verbatim(title),
+    cost === undefined ? ` costs at least ${figure(bound)}` : ` costs ${figure(cost)}`,
+    unit && ` ${unit}`,
+    perplexity !== undefined && `, a perplexity of ${figure(perplexity)}`,
+    ".",
+  ];
+}
+
+function againstBaseline({ cost }, { baseline_cost: baseline }) {
+  if (!(baseline > 0)) return null;
+  return cost < baseline
+    ? `That is ${percent(1 - cost / baseline)} below the baseline.`
+    : "That is no better than the baseline, so check the labels and the kind of scores.";
+}
