@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import RedirectResponse
+from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
+
+from lossd.service.saved import blank_report
 
 _POLICY = (
     "default-src 'self'",
@@ -38,6 +40,10 @@ def page_routes(prefix: str) -> APIRouter:
     @router.api_route("/web/plotly.min.js", methods=_METHODS)
     async def plotly(request: Request) -> Response:
         return await _serve(plotly_files, "plotly.min.js", request)
+
+    @router.api_route("/web/saved/blank.html", methods=_METHODS)
+    def blank() -> Response:
+        return HTMLResponse(blank_report(), headers=_HEADERS)
 
     @router.api_route("/web/{path:path}", methods=_METHODS)
     async def asset(request: Request, path: str) -> Response:

@@ -6,9 +6,8 @@ export function wordsFor(answer) {
   if ("miscalibration" in figures) return { ...logLoss, kind: "binary" };
   if ("brier" in figures) return { ...logLoss, kind: "categorical" };
   if ("loss" in answer) {
-    const unit = answer.loss.endsWith("-nll") ? answer.unit : "";
     const measure = answer.loss.replace("-", " ").replace(/nll|crps/, (x) => x.toUpperCase());
-    return { noun: "record", measure: `${measure} loss`.replace("error loss", "error"), unit };
+    return { ...logLoss, measure: /error|deviance/.test(measure) ? measure : `${measure} loss` };
   }
   if ("byte_perplexity" in figures) {
     return { ...logLoss, noun: "document", unit: `${answer.unit} a byte` };
