@@ -73,6 +73,11 @@ def test_an_ignored_row_may_be_anything(client, padding):
     assert_close(call(client, CATEGORICAL, **fields)["cost"], COST)
     error = refusal(post(client, CATEGORICAL, **fields | {"labels": [0, 0, 1]}))
     assert error["pointer"].startswith("/probabilities/1")
+    batch = {name: [values, values] for name, values in fields.items()}
+    assert_close(answer(table(client, CATEGORICAL, ARROW, **batch))["cost"], COST)
+    assert_close(call(client, CATEGORICAL, **batch)["cost"], COST)
+    error = refusal(post(client, CATEGORICAL, **batch | {"labels": [[0, -100, 1], [0, 0, 1]]}))
+    assert error["pointer"].startswith("/probabilities/1/1")
 
 
 def test_one_long_row_does_not_pad_the_others(client):

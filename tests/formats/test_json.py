@@ -196,6 +196,11 @@ def test_half_a_surrogate_pair_is_refused():
             read(body)
 
 
+def test_rows_that_would_be_padded_count_as_numbers():
+    with pytest.raises(TooLargeError):
+        read(b'{"x": [[1, 2, 3], null, null]}', limits=Limits(99, 8, 99))
+
+
 def test_the_count_of_numbers_is_exact():
     body = b'{"x": [1, 2, 3], "y": [[1], [2]], "unit": "bits"}'
     assert read(body, limits=Limits(99, 5, 99))["unit"] == "bits"

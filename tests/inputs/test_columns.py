@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from scipy.special import softmax
 
 import lossd
-from lossd.errors import InvalidError
+from lossd.errors import InvalidError, TooLargeError
 from lossd.formats.json.arrays import read_array
 from lossd.formats.source import Budget, Reading
 from lossd.formats.tables.cells import to_column
@@ -21,7 +21,7 @@ from lossd.inputs.arrays import Ids, NameColumn
 from lossd.inputs.documents import TokenLogProbabilities, TokenNonNegative
 from lossd.inputs.names import Names, blanks, factorize, folded, names_in
 from lossd.inputs.scores import positive_scores
-from lossd.limits import UNLIMITED
+from lossd.limits import UNLIMITED, Limits
 
 RNG = np.random.default_rng(0)
 
@@ -72,6 +72,12 @@ def test_a_dictionary_stays_coded_whatever_it_holds():
 def test_a_time_is_named_without_its_zeros():
     texts = ["2024-01-08", "2024-01-08 09:30:00", "2024-01-08 00:00:00.050000"]
     assert names_in(from_arrow(pa.array(texts).cast(pa.timestamp("us")))) == texts
+
+
+def test_rows_that_would_be_padded_count_as_numbers():
+    cells = pa.array([[1, 2, 3], None, None])
+    with pytest.raises(TooLargeError):
+        to_column(cells, Reading.NUMBERS, Notation(), Budget(Limits(99, 8, 99)))
 
 
 def test_run_end_and_view_layouts():

@@ -54,7 +54,7 @@ def by_document(
         if drops_opening_nulls and isinstance(value, Flawed):
             value = _without_opening_nulls(value)
         ragged = values_of(value)
-        if not isinstance(ragged, Ragged):
+        if not isinstance(ragged, Ragged) or ragged.nesting:
             return check(value)
         if ragged.is_null is not None and ragged.is_null.any():
             raise InvalidError(EMPTY, int(ragged.is_null.argmax()))

@@ -21,10 +21,6 @@ from lossd.kernel.blocks import Array
 EMPTY = "is empty or null; fill it in or remove the row"
 _SKIP = "; `skip_unlabelled` leaves out the records that have no label"
 
-# Rows are padded only while that takes about as much memory as they do.
-_MOST_PADDING = 4
-_FEW_VALUES = 1 << 16
-
 
 def index_of(position: int, shape: tuple[int, ...]) -> tuple[int, ...]:
     """The index along each axis of a flat position."""
@@ -42,7 +38,7 @@ class Flawed:
     describe: Callable[[int], str] = lambda _: EMPTY
     """What is wrong at a flat position."""
     is_flawed_row: Array | None = None
-    """Flags for the rows that are wrong as a whole."""
+    """Flat flags for the rows, along the last axis, that are wrong as a whole."""
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -63,8 +59,8 @@ class Flawed:
         if isinstance(self.values, Ragged):
             return InvalidError(self.describe(position), *self.values.index_of(position))
         index = index_of(position, self.shape)
-        is_row = self.is_flawed_row is not None and self.is_flawed_row[index[0]]
-        return InvalidError(self.describe(position), *index[: 1 if is_row else None])
+        is_row = self.is_flawed_row is not None and self.is_flawed_row[position // self.shape[-1]]
+        return InvalidError(self.describe(position), *index[: -1 if is_row else None])
 
 
 ReadColumn = Column | Ragged | Flawed
@@ -105,10 +101,18 @@ def with_flaws(
     )
 
 
-def in_rows(flat: Column | Flawed, lengths: Array, is_null: Array | None = None) -> Ragged | Flawed:
-    """For a reader: flat values as rows of unequal length."""
-    rows = Ragged(cast(Column, values_of(flat)), lengths, is_null)
+def in_rows(
+    flat: Column | Flawed, lengths: Array, is_null: Array, shape: tuple[int, ...]
+) -> Ragged | Flawed:
+    """For a reader: flat values as rows of unequal length, which lie in a shape."""
+    rows = Ragged(cast(Column, values_of(flat)), lengths, is_null, nesting=shape[1:] and shape)
     return replace(flat, values=rows) if isinstance(flat, Flawed) else rows
+
+
+def size_to_allow(column: ReadColumn) -> int:
+    """For a reader's limit: how many values the column may come to."""
+    values = values_of(column)
+    return values.padded_size if isinstance(values, Ragged) else values.size
 
 
 def values_of(column: ReadColumn) -> Column | Ragged:
@@ -156,10 +160,13 @@ def rectangular(column: ReadColumn) -> Column | Flawed:
     ragged = values_of(column)
     if not isinstance(ragged, Ragged):
         return cast(Column | Flawed, column)
-    lengths = ragged.lengths
+    lengths, rows, width = (
+        ragged.lengths,
+        ragged.nesting or ragged.lengths.shape,
+        ragged.first_length,
+    )
     if not ragged.size:
         raise InvalidError("is empty")
-    width = int(lengths[(lengths > 0).argmax()])
     is_uneven = lengths != width
     is_null = np.zeros_like(is_uneven) if ragged.is_null is None else ragged.is_null
 
@@ -171,11 +178,14 @@ def rectangular(column: ReadColumn) -> Column | Flawed:
             f"than the first row, which has {width}; arrays must be rectangular"
         )
 
-    if lengths.size * width > _MOST_PADDING * ragged.size + _FEW_VALUES:
-        raise InvalidError(describe_row(row := int(is_uneven.argmax())), row)
+    if lengths.size * width > ragged.padded_size:
+        row = int(is_uneven.argmax())
+        raise InvalidError(
+            f"{describe_row(row)} (too many are like it to pad)", *index_of(row, rows)
+        )
     positions = np.where(is_uneven, 0, ragged.starts())[:, None] + np.arange(width)
     padded = Flawed(
-        taken(ragged.values, positions),
+        taken(ragged.values, positions.reshape(*rows, width)),
         np.repeat(is_uneven, width),
         np.repeat(is_null, width),
         lambda at: describe_row(at // width),

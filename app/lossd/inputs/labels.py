@@ -21,6 +21,7 @@ from lossd.inputs.arrays import (
     refuse_text,
     show,
 )
+from lossd.inputs.distinct import DistinctLabels
 from lossd.inputs.flaws import Flawed, index_of, missing_in, settled, spread, values_of, with_flaws
 from lossd.inputs.names import (
     Column,
@@ -111,41 +112,6 @@ def check_names(column: Column, field: str) -> None:
         refuse_first(np.isnan(column), lambda _: "NaN is not a name", field)
 
 
-class _Distinct:
-    """The distinct names of the labels that count, in order of first appearance."""
-
-    def __init__(self, labels: Column | Flawed, field: str, counted: Array | None) -> None:
-        if (is_missing := missing_in(labels)) is not None:
-            labels = with_flaws(labels, is_missing, lambda _: "NaN is not a name", is_missing)
-        column = settled(labels, counted, field)
-        self._field, self._shape = field, column.shape
-        self._codes, self._names = factorize(column)
-        self._counted = None if counted is None else spread(counted, column)
-        self._used = np.arange(self._names.size)
-        if self._counted is not None:
-            self._used = cast(Array, factorize(self._codes[self._counted])[1])
-        # Only JSON's strings are matched exactly. People type files, and a number has no spelling.
-        self.is_loose = not isinstance(column, Names) or column.from_file
-
-    def __len__(self) -> int:
-        return self._used.size
-
-    def name(self, at: int) -> str:
-        return name_at(self._names, self._used.item(at))
-
-    def refusal(self, at: int, detail: str) -> InvalidError:
-        """For the first label that has a name."""
-        has_name = self._codes == self._used[at]
-        first = (has_name if self._counted is None else has_name & self._counted).argmax()
-        return InvalidError(detail, self._field, *index_of(int(first), self._shape))
-
-    def mapped(self, values: Array) -> Array:
-        """Each label's value, given each name's."""
-        table = np.zeros(self._names.size, values.dtype)
-        table[self._used] = values
-        return table.take(self._codes).reshape(self._shape)
-
-
 def _meaning(name: str) -> str:
     return _TRUTHS.get(folded(name), folded(name))
 
@@ -153,7 +119,7 @@ def _meaning(name: str) -> str:
 def _is_positive(
     labels: Column | Flawed, positive: str, field: str, counted: Array | None
 ) -> Array:
-    distinct = _Distinct(labels, field, counted)
+    distinct = DistinctLabels(labels, field, counted)
     spell = folded if distinct.is_loose else str
     classes: dict[str, str] = {}
     is_positive = []
@@ -184,7 +150,7 @@ def class_indices(
     counted: Array | None = None,
 ) -> Array:
     """The position in `classes` of each label, or −1 for the ignored name, in the labels' shape."""
-    distinct = _Distinct(labels, field, counted)
+    distinct = DistinctLabels(labels, field, counted)
     positions = {name: at for at, name in enumerate(classes)}
     if ignored is not None:
         positions[ignored] = -1

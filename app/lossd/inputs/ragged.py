@@ -8,6 +8,10 @@ from lossd.errors import InvalidError
 from lossd.inputs.names import Column, taken
 from lossd.kernel.blocks import Array
 
+# Rows are padded only while that takes about as much memory as they do.
+_MOST_PADDING = 4
+_FEW_VALUES = 1 << 16
+
 
 @dataclass(frozen=True)
 class Ragged:
@@ -21,15 +25,28 @@ class Ragged:
     """Flags for the rows that were null instead of a list. Their length is 0."""
     opened_by_null: Array | None = None
     """Flags for the rows that lost an opening null, once those have been dropped."""
+    nesting: tuple[int, ...] = ()
+    """The shape that the rows are in, where they lie deeper than in one list."""
 
     @property
-    def shape(self) -> tuple[int, int]:
-        """The number of rows, and the length of the longest."""
-        return self.lengths.size, int(self.lengths.max())
+    def shape(self) -> tuple[int, ...]:
+        """The last axis is as long as the longest row."""
+        return (*(self.nesting or self.lengths.shape), int(self.lengths.max()))
 
     @property
     def size(self) -> int:
         return self.values.size
+
+    @property
+    def first_length(self) -> int:
+        """Of the first row that has any values."""
+        return int(self.lengths[(self.lengths > 0).argmax()])
+
+    @property
+    def padded_size(self) -> int:
+        """The most values that it can become, in a field whose rows must be of one length."""
+        size = self.lengths.size * self.first_length
+        return size if self.size < size <= _MOST_PADDING * self.size + _FEW_VALUES else self.size
 
     def rows(self) -> Array:
         """The row of each value."""

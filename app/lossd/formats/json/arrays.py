@@ -138,16 +138,16 @@ class _ArrayReader:
 
     def _as_ragged(self, parts: list[Any], states: Array) -> ReadColumn | None:
         """Lists of unequal length, and nulls in place of lists. None for any other shape."""
-        if (layout := outlines.rows_of(self._outline)) is None:
+        if (layout := outlines.rows_of(self._outline, self._path)) is None:
             return None
-        rows, is_bare = layout
+        rows, is_bare, shape = layout
         if (states[is_bare] != MISSING).any():
             return None
         kept = np.flatnonzero(~is_bare & (states != EMPTY_LIST))
         values = taken(self._join(parts, (self._count,)), kept)
         flat = _with_states(values, states[kept], lambda at: self._describe(kept[at]))
         lengths = np.bincount(rows[kept], minlength=rows[-1] + 1)
-        return in_rows(flat, lengths, np.bincount(rows[is_bare], minlength=lengths.size) > 0)
+        return in_rows(flat, lengths, np.bincount(rows[is_bare], minlength=lengths.size) > 0, shape)
 
     def _blocks(self) -> Iterator[_Block]:
         depth = 0

@@ -68,14 +68,20 @@ def shape_of(outline: bytearray, path: Path) -> tuple[int, ...]:
     return shape
 
 
-def rows_of(outline: bytearray) -> tuple[Array, Array] | None:
-    """For a list of lists: each value's row, and whether it stands alone, in place of a list."""
+def rows_of(outline: bytearray, path: Path) -> tuple[Array, Array, tuple[int, ...]] | None:
+    """Take the innermost lists as rows, of any length. None if they are not all as deep.
+
+    This gives each value's row, whether it stands alone in place of a row, and the rows' shape.
+    """
     marks = np.frombuffer(outline, np.uint8)
     levels = depths(marks)
-    if levels.max() != 2:
+    rank, starts = levels.max(), np.append(0, np.flatnonzero(marks == COMMA))
+    value_levels = np.maximum.reduceat(levels, starts)
+    if rank < 2 or value_levels.min() < rank - 1:
         return None
-    starts = np.append(0, np.flatnonzero(marks == COMMA))
-    return np.cumsum(levels[starts] == 1) - 1, np.maximum.reduceat(levels, starts) == 1
+    outer = marks[levels + (marks == CLOSE) < rank]
+    rows = np.cumsum(levels[starts] < rank) - 1
+    return rows, value_levels < rank, shape_of(bytearray(outer), path)
 
 
 def _ragged(outline: bytearray, expected: bytes, path: Path) -> InvalidError:

@@ -3,10 +3,13 @@
 import re
 from typing import Any
 
+import numpy as np
+
 from lossd.errors import InvalidError
 from lossd.formats.document import Body, Document, Selection, count_byte
 from lossd.formats.json.arrays import read_array
 from lossd.formats.json.values import decode, syntax_error
+from lossd.inputs.flaws import size_to_allow
 from lossd.inputs.roles import NAME_KINDS, Fields, Kind, unknown_field
 from lossd.limits import MAX_RANK, Limits
 
@@ -109,7 +112,7 @@ class _Walk:
         first = body[start : start + 1]
         if first == _OPEN_ARRAY and (role.kind in _ARRAYS or len(path) > 1):
             array, end = read_array(body, start, path, role.kind in _NAME_ARRAYS)
-            self.numbers += array.size
+            self.numbers += array.size if type(array) is np.ndarray else size_to_allow(array)
             return array, end
         if first == _OPEN_OBJECT:
             return self.read_object(start, path)

@@ -12,7 +12,15 @@ from lossd.formats.source import AS_NAMES, Budget, Reading
 from lossd.formats.tables import vectors
 from lossd.formats.tables.buffers import BLOCK_CELLS, DTYPES, Cells, chunks_of, from_numpy, to_numpy
 from lossd.formats.tables.text import Notation, Shape, read_text
-from lossd.inputs.flaws import EMPTY, Flawed, ReadColumn, in_rows, index_of, with_missing
+from lossd.inputs.flaws import (
+    EMPTY,
+    Flawed,
+    ReadColumn,
+    in_rows,
+    index_of,
+    size_to_allow,
+    with_missing,
+)
 from lossd.inputs.names import Column
 from lossd.kernel.blocks import Array
 from lossd.limits import MAX_RANK
@@ -44,15 +52,15 @@ def to_column(cells: Cells, reading: Reading, notation: Notation, budget: Budget
         if _holds_text_vectors(cells, reading):
             cells, notation = vectors.from_text(plain(cells, budget)), Notation(is_all_text=True)
         cells = vectors.from_objects(cells, budget)
-    if isinstance(cells.type, _LISTS) and not is_list(cells.type.value_type):
-        budget.limits.check_numbers(len(cells))
-        lengths = to_numpy(pc.list_value_length(cells).fill_null(0))
-        if cells.null_count or (lengths != lengths[:1]).any():
-            budget.limits.check_numbers(int(lengths.sum()))
-            items = _items(cells)
-            flat = _read_values(items, (len(items),), reading, notation, budget)
-            return in_rows(flat, lengths.astype(np.intp), to_numpy(cells.is_null()))
-    return _read_values(*_flattened(cells, budget), reading, notation, budget)
+    cells, shape = _flattened(cells, budget)
+    if not is_list(cells.type):
+        return _read_values(cells, shape, reading, notation, budget)
+    lengths = vectors.lengths_of(cells)
+    budget.limits.check_numbers(count := int(lengths.sum()))
+    flat = _read_values(_items(cells), (count,), reading, notation, budget)
+    rows = in_rows(flat, lengths, to_numpy(cells.is_null()), shape)
+    budget.limits.check_numbers(size_to_allow(rows))
+    return rows
 
 
 def _holds_text_vectors(cells: Cells, reading: Reading) -> bool:
@@ -187,13 +195,13 @@ def _decoded(cells: Cells, budget: Budget) -> Cells:
 
 
 def _flattened(cells: Cells, budget: Budget) -> tuple[Cells, Shape]:
-    """The values inside any lists, and the shape that the lists give them."""
+    """The values inside any lists, or the innermost lists if they are uneven; and their shape."""
     shape: Shape = (len(cells),)
     budget.limits.check_numbers(len(cells))
     while True:
         if len(shape) > MAX_RANK:
             raise InvalidError(f"nests more than {MAX_RANK} deep")
-        if not is_list(cells.type):
+        if not is_list(cells.type) or _are_uneven_rows(cells):
             return cells, shape
         if cells.null_count:
             raise InvalidError(EMPTY, *index_of(int(to_numpy(cells.is_null()).argmax()), shape))
@@ -205,6 +213,13 @@ def _flattened(cells: Cells, budget: Budget) -> tuple[Cells, Shape]:
             shape = (*shape, _common_length(cells, shape))
         budget.limits.check_numbers(math.prod(shape))
         cells = _items(cells)
+
+
+def _are_uneven_rows(lists: Cells) -> bool:
+    if not isinstance(lists.type, _LISTS) or is_list(lists.type.value_type):
+        return False
+    lengths = vectors.lengths_of(lists)
+    return bool(lists.null_count or (lengths != lengths[:1]).any())
 
 
 def _items(lists: Cells) -> Cells:

@@ -21,7 +21,7 @@ def _has_fields(arrow_type: Cells, *names: str) -> bool:
     return pa.types.is_struct(arrow_type) and set(names) <= {field.name for field in arrow_type}
 
 
-def _lengths(lists: Cells) -> Array:
+def lengths_of(lists: Cells) -> Array:
     return to_numpy(pc.list_value_length(lists).fill_null(0)).astype(np.int64)
 
 
@@ -72,12 +72,12 @@ def _from_spark(vectors: Cells, budget: Budget) -> Cells:
     is_sparse = to_numpy(types) != _SPARK_DENSE
     if not is_sparse.any():
         return values
-    counts, numbers = _lengths(values), pc.list_flatten(values).fill_null(np.nan)
+    counts, numbers = lengths_of(values), pc.list_flatten(values).fill_null(np.nan)
     sizes = to_numpy(pc.struct_field(vectors, "size").cast(pa.int32()).fill_null(0))
     sizes = np.where(is_sparse, sizes.clip(0), counts)
     budget.limits.check_numbers(int(sizes.sum()))
     indices = pc.struct_field(vectors, "indices").cast(pa.large_list(pa.int64()))
-    if (is_wrong := _lengths(indices) != counts * is_sparse).any():
+    if (is_wrong := lengths_of(indices) != counts * is_sparse).any():
         raise InvalidError(
             "is a vector whose indices do not match its values", int(is_wrong.argmax())
         )
@@ -96,7 +96,7 @@ def class_names(cells: Cells) -> list[str] | None:
     is_list = pa.types.is_list(cells.type) or pa.types.is_large_list(cells.type)
     if not (len(cells) and is_list and _has_fields(cells.type.value_type, "label", "score")):
         return None
-    first = pc.list_flatten(cells.slice(int((_lengths(cells) > 0).argmax()), 1))
+    first = pc.list_flatten(cells.slice(int((lengths_of(cells) > 0).argmax()), 1))
     labels: list[str] = _labels(first).to_pylist()
     return labels
 
@@ -109,7 +109,7 @@ def _labels(items: Cells) -> Cells:
 
 
 def _from_labelled_scores(lists: Cells, classes: list[str], budget: Budget) -> Cells:
-    lengths = _lengths(lists)
+    lengths = lengths_of(lists)
     budget.limits.check_numbers(int(lengths.sum()))
     items, rows = pc.list_flatten(lists), np.repeat(np.arange(len(lengths)), lengths)
     found: Cells = pc.index_in(_labels(items), pa.array(classes, pa.string()))
