@@ -139,6 +139,15 @@ def test_hundreds_of_columns_in_batches(tmp_path, name):
     assert (np.concatenate(parts) == matrix).all()
 
 
+def test_a_large_dictionary_is_not_taken_for_wide_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr(batches, "WHOLE_BYTES", 200_000)
+    monkeypatch.setattr(batches, "BATCH_BYTES", 10_000)
+    ids = pa.array(map(str, range(5_000))).dictionary_encode()
+    path = saved(tmp_path, "one_group.parquet", {"g": ids})
+    ((values, _),) = read_batches(path, NOTHING, FIELDS)
+    assert len(values["g"].words) <= 5_001
+
+
 def test_a_few_texts_stay_coded(tmp_path):
     path = saved(tmp_path, "one_group.parquet", {"g": ["north", "south"] * 5_000})
     ((values, _),) = read_batches(path, NOTHING, FIELDS)

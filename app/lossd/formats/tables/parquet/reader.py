@@ -68,7 +68,9 @@ class _Parquet(Scan):
         sample = next(reader.iter_batches(sample_rows, groups, leaves, use_threads=False), None)
         described = [*map(self._metadata.row_group, groups)]
         chunks = [[group.column(leaf) for group in described] for leaf in leaves]
-        return chunks, sample.get_total_buffer_size() // len(sample) if sample else 0
+        # A dictionary comes whole with any sample, and says nothing of a row's size.
+        columns = [x for x in sample.columns if not _has_dictionary(x.type)] if sample else []
+        return chunks, sum(x.get_total_buffer_size() // len(x) for x in columns)
 
     def _is_joined(self, body: Mapped) -> bool:
         """The last file's footer would describe the first file's bytes, and leave a gap."""
