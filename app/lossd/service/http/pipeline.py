@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache, partial
 
 from lossd.errors import TooLargeError, UnsupportedError
-from lossd.formats.document import Body, Chunk, Selection
+from lossd.formats.document import Body, Chunk, Document, Selection
 from lossd.formats.gzip import gunzip
 from lossd.formats.query import read_query
 from lossd.formats.registry import (
@@ -53,16 +53,20 @@ class Pipeline:
         self, body: Body, query: bytes, formats: Formats, allowance: Allowance
     ) -> tuple[Sequence[Chunk], int]:
         """The answer's bytes, and the number of records scored."""
-        media_type, charset, is_gzip, answer_type = formats
+        values, origin = self._read(body, query, formats, allowance)
+        admit = allowance.admit_for_json if formats.answer == JSON else allowance.admit
+        answer = run(self._operation, values, origin, admit)
+        del values, origin  # The inputs make room for the answer's text.
+        return WRITERS[formats.answer](answer), answer["count"]
+
+    def _read(self, body: Body, query: bytes, formats: Formats, allowance: Allowance) -> Document:
+        media_type, charset, is_gzip, _ = formats
         limits = allowance.limits
         if is_gzip:
             body = gunzip(body, limits)
-        if media_type == JSON:
-            in_child = False
-            if opens_array(body):
-                media_type = JSON_LINES  # An array of records is a table.
-        else:
-            in_child = is_packed(media_type, body)
+        if media_type == JSON and opens_array(body):
+            media_type = JSON_LINES  # An array of records is a table.
+        in_child = is_packed(media_type, body)
         if allowance.is_on_loop and (in_child or media_type not in self._read_at_once):
             raise TooLargeError("The body would take too long to read for its lane.")
         fields = self._json_fields if media_type in _WHOLE_REQUESTS else self._file_fields
@@ -77,11 +81,5 @@ class Pipeline:
         if charset and media_type in (CSV, JSON_LINES) and not self._takes_saved:
             selection = selection._replace(options={"charset": charset, **selection.options})
         if in_child:
-            values, origin = read_in_child(media_type, body, selection, fields, limits)
-        else:
-            values, origin = self._readers[media_type](body, selection, fields, limits)
-        admit = allowance.admit_for_json if answer_type == JSON else allowance.admit
-        answer = run(self._operation, values, origin, admit)
-        # The inputs make room for the answer's text.
-        del body, values, origin
-        return WRITERS[answer_type](answer), answer["count"]
+            return read_in_child(media_type, body, selection, fields, limits)
+        return self._readers[media_type](body, selection, fields, limits)
