@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 NO_FAST := ssrjson has no wheel here, so large JSON answers will be a little slower.
 
-.PHONY: run test test-system test-recipes image-test lint format openapi lock
+.PHONY: run test test-system test-recipes image-test lint format openapi stubs lock
 
 run: $(VENV)/run.installed
 	$(BIN)/lossd serve $(ARGS)
@@ -35,6 +35,9 @@ format: $(VENV)/dev.installed
 
 openapi: $(VENV)/run.installed
 	$(BIN)/lossd openapi > openapi/openapi.json
+
+stubs: $(VENV)/run.installed
+	$(BIN)/python scripts/stubs.py
 
 # Needs uv. One set of pins serves every supported Python and platform.
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --fork-strategy fewest --no-header --no-annotate

@@ -1,15 +1,19 @@
-"""Every request in the README and the docs runs, and gives the answer that is shown.
+"""Every example in the README and the docs runs, and gives the answer that is shown.
 
-A `sh` block that calls `curl` on `localhost:8000` is run by bash, in a folder that the blocks of
-its page share. A `json` block directly after it is its output: fields that are left out are not
-compared, and numbers must agree to the digits shown. Without one, the output must not be a refusal.
+A `sh` block that calls `curl` on `localhost:8000`, or `lossd evaluate`, is run by bash, in a folder
+that the blocks of its page share. The `python` blocks of the README and docs/python.md run there
+too, as one program. A block directly after an example is its output. In `json`, fields that are
+left out are not compared, and numbers must agree to the digits shown. In `text`, the lines shown
+must be printed in that order, and `...` stands for others. No output may be a refusal unless shown.
 """
 
+import io
 import json
 import os
 import re
 import subprocess
 import sys
+from contextlib import redirect_stdout
 from decimal import Decimal
 from pathlib import Path
 
@@ -20,34 +24,49 @@ from tests.support import ROOT
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 ADDRESS = "localhost:8000"
 
+PYTHON_PAGES = {"README.md", "python.md"}
+
 _BLOCKS = re.compile(
-    r"^```sh\n(?P<script>.*?)^```\n(?:\s*^```json\n(?P<shown>.*?)^```$)?", re.DOTALL | re.MULTILINE
+    r"^```(?P<language>sh|python)\n(?P<script>.*?)^```\n"
+    r"(?:\s*^```(?P<form>json|text)\n(?P<shown>.*?)^```$)?",
+    re.DOTALL | re.MULTILINE,
 )
 _PROBLEM = re.compile(r'"type":\s*"about:blank"')
 
 
-def requests_in(page):
-    """Each request's line number, script, and shown answer or None."""
-    text = page.read_text()
-    return [
-        (text.count("\n", 0, block.start()) + 1, block["script"], block["shown"])
-        for block in _BLOCKS.finditer(text)
-        if "curl" in block["script"] and f"{ADDRESS}/" in block["script"]
-    ]
+def examples_in(page):
+    def is_run(script, language, **_):
+        if language == "python":
+            return page.name in PYTHON_PAGES
+        return "lossd evaluate" in script or ("curl" in script and f"{ADDRESS}/" in script)
+
+    return [block for block in _BLOCKS.finditer(page.read_text()) if is_run(**block.groupdict())]
 
 
-def run(script, port, folder):
+def run_shell(script):
     tools = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    return subprocess.run(
-        ["bash", "-e", "-o", "pipefail", "-c", script.replace(ADDRESS, f"127.0.0.1:{port}")],
-        cwd=folder,
-        env={**os.environ, "PATH": tools, "no_proxy": "127.0.0.1"},
+    result = subprocess.run(
+        ["bash", "-e", "-o", "pipefail", "-c", script],
+        env={**os.environ, "PATH": tools},
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
         errors="replace",
         timeout=120,
     )
+    assert result.returncode == 0, f"{script}\n{result.stderr}"
+    return result.stdout
+
+
+def run_python(script, names):
+    with redirect_stdout(io.StringIO()) as output:
+        exec(script, names)
+    return output.getvalue()
+
+
+def is_printed(shown, output):
+    lines = (line.split() for line in output.splitlines())
+    return all(line.split() in lines for line in shown.splitlines() if line.strip(" ."))
 
 
 def parse(text):
@@ -71,20 +90,31 @@ def agrees(shown, actual):
     return type(shown) is type(actual) and shown == actual
 
 
-@pytest.mark.parametrize("page", [*filter(requests_in, PAGES)], ids=lambda page: page.name)
-def test_each_request_gives_the_answer_shown(server, tmp_path, page):
-    for line, script, shown in requests_in(page):
-        result = run(script, server.port, tmp_path)
-        place = f"{page.name}, line {line}"
-        assert result.returncode == 0, f"{place}: {result.stderr}"
-        if shown is None:
-            assert not _PROBLEM.search(result.stdout), f"{place}: {result.stdout}"
+@pytest.mark.parametrize("page", [*filter(examples_in, PAGES)], ids=lambda page: page.name)
+def test_each_example_gives_the_answer_shown(server, tmp_path, monkeypatch, page):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("COLUMNS", "100")
+    names = {}
+    for block in examples_in(page):
+        script = block["script"].replace(ADDRESS, f"127.0.0.1:{server.port}")
+        output = run_shell(script) if block["language"] == "sh" else run_python(script, names)
+        if block["form"] == "json":
+            assert not list(differences(parse(block["shown"]), parse(output))), script
+        elif block["form"] == "text":
+            assert is_printed(block["shown"], output), f"{script}\n{output}"
         else:
-            assert not list(differences(parse(shown), parse(result.stdout))), place
+            assert not _PROBLEM.search(output), f"{script}\n{output}"
+
+
+def test_text_is_compared_line_by_line():
+    assert is_printed("a  1\n...\nc 3", "a 1\nb 2\nc 3")
+    assert not is_printed("c 3\na 1", "a 1\nb 2\nc 3")
+    assert not is_printed("a 2", "a 1\nb 2")
 
 
 def test_the_guide_shows_an_answer_to_every_request():
-    answers = [shown for _, _, shown in requests_in(ROOT / "docs/likelihood.md")]
+    answers = [block["shown"] for block in examples_in(ROOT / "docs/likelihood.md")]
     assert answers
     assert all(answers)
 

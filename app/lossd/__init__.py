@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 __all__ = [
+    "AsyncClient",
+    "Client",
     "Error",
     "__version__",
     "estimates",
@@ -25,9 +27,10 @@ __all__ = [
 
 if TYPE_CHECKING:
     from lossd import estimates, evaluations, files, information, losses
+    from lossd.client.clients import AsyncClient, Client
     from lossd.errors import Error
 else:
-    _CLASSES = {"Error": "errors"}
+    _CLASSES = {"Error": "errors", "Client": "client.clients", "AsyncClient": "client.clients"}
 
     # Names load on first use, because `lossd serve` must set BLAS's threads before NumPy loads.
     def __getattr__(name):

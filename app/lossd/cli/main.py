@@ -1,67 +1,40 @@
-"""The `lossd` command."""
+"""The `lossd` command. Each subcommand loads only what it needs."""
 
 import argparse
-import json
 import os
+import sys
 from collections.abc import Sequence
-
-from pydantic import ValidationError
+from importlib import import_module
 
 from lossd import __version__
-from lossd.service.settings import Settings
+
+_INTERRUPTED = 130
+# Each subcommand's module, and what it does.
+_COMMANDS = {
+    "evaluate": ("evaluate", "report on models' predictions in files, and gate on the verdict"),
+    "serve": ("serve", "run the service"),
+    "openapi": ("serve", "print the OpenAPI spec"),
+}
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
-    parser = _parser()
-    options = vars(parser.parse_args(arguments))
-    command = options.pop("command")
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    command = _parser().parse_args(arguments[:1]).command
+    # lossd shares its work among the cores itself. BLAS reads these when NumPy is first imported.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if command == "serve":  # pyarrow obeys this one too, and `evaluate` reads on every core.
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
     try:
-        settings = Settings(**options)
-    except ValidationError as error:
-        parser.exit(2, _describe(error))
-
-    # A worker is one core. BLAS reads these when NumPy is first imported, which is below.
-    for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
-        os.environ.setdefault(variable, "1")
-    from lossd.service.application import create_metrics, create_site
-    from lossd.service.process.run import serve
-
-    if command == "serve":
-        serve(settings)
-    else:
-        print(json.dumps(create_site(settings, create_metrics()).openapi(), indent=1))
+        run = getattr(import_module(f"lossd.cli.{_COMMANDS[command][0]}"), command)
+        return run(arguments[1:]) or 0
+    except KeyboardInterrupt:
+        return _INTERRUPTED
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="lossd", description="Loss evaluation over HTTP.")
+    parser = argparse.ArgumentParser(prog="lossd", description="Exact, fast loss evaluation.")
     parser.add_argument("--version", action="version", version=f"lossd {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
-    commands.add_parser("openapi", help="print the OpenAPI spec")
-    serve = commands.add_parser(
-        "serve",
-        help="run the service",
-        epilog="Each option is also a variable: --max-numbers is LOSSD_MAX_NUMBERS.",
-        argument_default=argparse.SUPPRESS,
-    )
-    for name, field in Settings.model_fields.items():
-        default = f" Default: {field.default}." if field.default else ""
-        serve.add_argument(
-            _flag(name),
-            help=f"{field.description}{default}",
-            action=argparse.BooleanOptionalAction if field.annotation is bool else "store",
-        )
+    for name, (_, summary) in _COMMANDS.items():
+        commands.add_parser(name, help=summary)
     return parser
-
-
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
-def _describe(error: ValidationError) -> str:
-    """Name each bad setting, but not its value, which may be the key."""
-    lines = []
-    for fault in error.errors():
-        name = str(fault["loc"][0])
-        cause = fault["msg"].removeprefix("Value error, ")
-        lines.append(f"lossd: LOSSD_{name.upper()} ({_flag(name)}): {cause}\n")
-    return "".join(lines)

@@ -18,7 +18,7 @@ from lossd.formats.document import Body, Chunk, Document, Selection, count_byte
 from lossd.inputs.flaws import Flawed, ReadColumn
 from lossd.inputs.names import Names
 from lossd.inputs.ragged import Ragged
-from lossd.inputs.roles import Fields, unknown_field
+from lossd.inputs.roles import Fields, Kind, unknown_field
 from lossd.kernel.blocks import Array
 from lossd.limits import MAX_RANK, UNLIMITED, Limits
 
@@ -29,6 +29,7 @@ _ALIGNMENT = 8
 _TYPES = {np.dtype(code).name: np.dtype(code).newbyteorder("<") for code in "?bBhHiIqQefd"}
 # A list or an object is a byte or two of text, but takes this many numbers' memory once decoded.
 _NUMBERS_PER_CONTAINER = 8
+_AS_TEXT = json.JSONEncoder(ensure_ascii=False, default=lambda _: None).encode
 _SCALARS = (str, float, int, type(None))
 
 
@@ -88,9 +89,20 @@ def read_bundle(body: Body, selection: Selection, fields: Fields, limits: Limits
     if any(selection):
         raise UnreadableError("A bundle holds its own options, and takes no query.")
     values = unpack(body, limits)
-    for name in values.keys() - fields.keys():
-        raise unknown_field(name, fields)
+    for name, value in values.items():
+        is_saved = name in fields and fields[name].kind is Kind.SAVED
+        _check_unicode([name, list(value) if is_saved and type(value) is dict else value])
+        if name not in fields:
+            raise unknown_field(name, fields)
     return Document(values)
+
+
+def _check_unicode(value: Any) -> None:
+    """JSON can spell half a surrogate pair, which only another program's saved tokens may hold."""
+    try:
+        _AS_TEXT(value).encode()
+    except (UnicodeError, RecursionError):
+        raise UnreadableError("The bundle holds text that is not Unicode.") from None
 
 
 def unpack(body: Body, limits: Limits = UNLIMITED) -> dict[str, Any]:

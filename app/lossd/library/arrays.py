@@ -4,22 +4,40 @@ No library is imported to recognise its arrays: if a caller holds one, it is loa
 """
 
 import json
+import math
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
 from lossd.errors import InvalidError
 from lossd.formats.json.arrays import read_array
 from lossd.formats.source import Budget, Reading
-from lossd.inputs.names import Column
+from lossd.inputs.flaws import ReadColumn, with_missing
+from lossd.inputs.names import name_of
+from lossd.inputs.ragged import Ragged
 from lossd.kernel.blocks import Array
 from lossd.limits import UNLIMITED
 
-_KERNEL_TYPES = frozenset(map(np.dtype, "?bBhHiIlLqQefd"))
+KERNEL_TYPES = frozenset(map(np.dtype, "?bBhHiIlLqQefd"))
 _EXACT_INTEGERS = 2.0**53
+_ARROW_COLUMNS = (
+    ("pyarrow", "Array", "ChunkedArray"),
+    ("polars", "Series"),
+    ("pandas", "Series", "Index"),
+    ("pandas.api.extensions", "ExtensionArray"),
+)
+
+
+class _HasArray(Protocol):
+    @property
+    def __array__(self) -> Any: ...
+
+
+ArrayLike: TypeAlias = Iterable[Any] | _HasArray | float
+"""A list, any library's array or column, or after a table the names of its columns."""
 
 
 def is_instance(value: object, module: str, *classes: str) -> bool:
@@ -44,38 +62,33 @@ def to_python(value: Any) -> Any:
     return list(value) if is_array(value) else value
 
 
-def to_column(value: Any, reading: Reading) -> Column:
+def to_column(value: Any, reading: Reading) -> ReadColumn:
     """Numbers are not copied where the kernel can read them as they lie."""
     if isinstance(value, Sequence):
         return _from_sequence(value, reading)
+    if is_instance(value, "numpy.ma", "MaskedArray") and value.dtype.kind in "biuf":
+        return with_missing(_as_kernel_type(value.filled(0)), np.ma.getmaskarray(value))
     if type(value) is not np.ndarray:
-        value = _unwrapped(value, reading)
+        value = _unwrapped(value)
     if not isinstance(value, np.ndarray):
         return _from_arrow(value, reading)
-    if value.dtype in _KERNEL_TYPES:
-        return value
-    if value.dtype.kind == "O":
+    if value.dtype.kind in "OT":
         return _from_sequence(value.tolist(), reading)
-    if value.dtype.kind in "USTM":
-        return _from_json(value.astype(np.dtypes.StringDType()).tolist(), reading)
+    if value.dtype.kind in "USM":
+        from lossd.formats.tables.text import read_numpy_text
+
+        return read_numpy_text(value.astype(str) if value.dtype.kind == "M" else value, reading)
     return _as_kernel_type(value)
 
 
-def _unwrapped(value: Any, reading: Reading) -> Any:
+def _unwrapped(value: Any) -> Any:
     """The NumPy or Arrow array that another library's array holds."""
     if is_instance(value, "torch", "Tensor"):
         return _from_tensor(value)
-    if is_instance(value, "pyarrow", "Array", "ChunkedArray"):
-        return value
-    if is_instance(value, "polars", "Series"):
+    if is_instance(value, "pandas", "Series", "Index") and value.dtype in KERNEL_TYPES:
+        return value.to_numpy()
+    if any(is_instance(value, *classes) for classes in _ARROW_COLUMNS):
         return to_arrow(value)
-    if is_instance(value, "pandas.api.extensions", "ExtensionArray"):
-        return to_arrow(value)
-    if is_instance(value, "pandas", "Series", "Index"):
-        # pandas marks a missing name with NaN, where Arrow has a null.
-        is_plain = value.dtype.kind in "biuf" and isinstance(value.dtype, np.dtype)
-        has_blanks = reading is not Reading.NUMBERS and value.hasnans
-        return value.to_numpy() if is_plain and not has_blanks else to_arrow(value)
     if is_instance(value, "numpy.ma", "MaskedArray") and np.ma.is_masked(value):
         return np.where(value.mask, np.array(None), value.data)
     if not is_array(value):
@@ -99,7 +112,7 @@ def _from_tensor(tensor: Any) -> Array:
 
 
 def _as_kernel_type(array: Array) -> Array:
-    if array.dtype.name == "bfloat16":
+    if array.dtype in KERNEL_TYPES or array.dtype.name == "bfloat16":
         return array
     if array.dtype.kind in "iu":
         return array.astype(array.dtype.newbyteorder("="))
@@ -108,11 +121,16 @@ def _as_kernel_type(array: Array) -> Array:
     return array.astype(np.float64)
 
 
-def _from_sequence(items: Sequence[Any], reading: Reading) -> Column:
+def _from_sequence(items: Sequence[Any], reading: Reading) -> ReadColumn:
     if isinstance(items, range):
         return np.arange(items.start, items.stop, items.step)
-    if len(items) and is_array(items[0]) and not isinstance(items[0], list | tuple):
-        items = [_unwrapped(item, reading) if is_array(item) else item for item in items]
+    if len(items) and hasattr(items[0], "__array__") and all(map(is_array, items)):
+        rows: list[Any] = [to_column(item, reading) for item in items]
+        if all(type(row) is np.ndarray for row in rows):
+            if len({row.shape for row in rows}) == 1:
+                return np.stack(rows)
+            if all(row.ndim == 1 for row in rows):
+                return Ragged(np.concatenate(rows), np.array([row.size for row in rows]))
     if _starts_with_number(items):
         # What NumPy cannot make one block of numbers is left to the reader that can say why.
         with suppress(ValueError, TypeError, RuntimeError):
@@ -125,7 +143,7 @@ def _from_sequence(items: Sequence[Any], reading: Reading) -> Column:
 def _starts_with_number(item: Any) -> bool:
     while isinstance(item, list | tuple) and item:
         item = item[0]
-    return isinstance(item, int | float | np.number | np.bool_ | np.ndarray)
+    return isinstance(item, int | float | np.number | np.bool_)
 
 
 def _may_be_rounded(array: Array, reading: Reading) -> bool:
@@ -134,17 +152,17 @@ def _may_be_rounded(array: Array, reading: Reading) -> bool:
     return is_float_name and bool((np.abs(array) >= _EXACT_INTEGERS).any())
 
 
-def _from_json(items: Sequence[Any], reading: Reading) -> Column:
+def _from_json(items: Sequence[Any], reading: Reading) -> ReadColumn:
     """A list means just what it would in a JSON request, with its gaps and mixed types."""
     try:
-        text = json.dumps(items, default=_as_json, separators=(",", ":")).encode()
+        text = json.dumps(list(items), default=_as_json, separators=(",", ":")).encode()
     except (ValueError, TypeError, RecursionError) as error:
         raise InvalidError(f"cannot be read as numbers or text: {error}") from None
     return read_array(text, 0, (), reading is not Reading.NUMBERS)[0]
 
 
 def _as_json(item: Any) -> Any:
-    if is_instance(item, "pandas.api.typing", "NAType", "NaTType"):
+    if _is_blank(item):
         return None
     if is_instance(item, "decimal", "Decimal") or isinstance(item, np.floating):
         return float(item)
@@ -155,25 +173,41 @@ def _as_json(item: Any) -> Any:
     return plain
 
 
-def to_arrow(value: Any) -> Any:
-    """A column as Arrow holds it, or as NumPy's objects if its cells are of mixed types."""
+def to_arrow(column: Any) -> Any:
+    """Any library's column as Arrow holds it. Cells of mixed types become text, as in a CSV."""
     import pyarrow as pa
 
-    if is_instance(value, "polars", "Series"):
-        return (
-            value.to_arrow() if value.dtype.base_type().__name__ != "Object" else value.to_numpy()
-        )
-    if isinstance(value, pa.Array | pa.ChunkedArray):
-        return value
-    try:
-        return pa.array(value, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
-        return np.where(
-            sys.modules["pandas"].isna(value), np.array(None), np.asarray(value, object)
-        )
+    from lossd.formats.tables.buffers import chunks_of
+    from lossd.formats.tables.readable import readable
+
+    chunks = chunks_of(cells := _as_arrow(column))
+    return pa.chunked_array(list(map(readable, chunks))) if chunks else cells
 
 
-def _from_arrow(cells: Any, reading: Reading) -> Column:
+def _as_arrow(column: Any) -> Any:
+    import pyarrow as pa
+
+    if isinstance(column, pa.Array | pa.ChunkedArray):
+        return column
+    if is_instance(column, "polars", "Series") and column.dtype != sys.modules["polars"].Object:
+        return column.to_arrow()
+    faults = (pa.ArrowException, OverflowError, TypeError, ValueError)
+    with suppress(*faults):
+        return pa.array(column, from_pandas=True)
+    cells = [None if _is_blank(cell) else to_python(cell) for cell in to_python(column)]
+    with suppress(*faults):
+        return pa.array(cells)
+    texts = (cell if cell is None else name_of(cell).encode(errors="replace") for cell in cells)
+    return pa.array(texts, pa.string())
+
+
+def _is_blank(cell: object) -> bool:
+    """Whether it is one of the marks that pandas has for no value."""
+    is_nan = isinstance(cell, float) and math.isnan(cell)
+    return is_nan or is_instance(cell, "pandas.api.typing", "NAType", "NaTType")
+
+
+def _from_arrow(cells: Any, reading: Reading) -> ReadColumn:
     from lossd.formats.tables.cells import to_column as read_cells
     from lossd.formats.tables.text import Notation
 

@@ -1,39 +1,40 @@
 """Answer a call in this process."""
 
-import os
 from collections.abc import Mapping
-from pathlib import Path
+from contextlib import closing
 from typing import Any
 
 import numpy as np
 
-from lossd.errors import InvalidError, UnsupportedError
-from lossd.formats.binding.binder import bind
-from lossd.formats.document import Document
-from lossd.formats.files import read_file
-from lossd.inputs.roles import Fields
-from lossd.library.frames import as_frame
-from lossd.library.keywords import select
-from lossd.limits import UNLIMITED
-from lossd.operations.operation import Operation
-from lossd.operations.refusals import located
+from lossd.library.batches import batches, is_dask_frame, is_data_set, whole
+from lossd.library.call import Call
+from lossd.library.cluster import score_partitions
+from lossd.library.display.answers import Answer, presented
+from lossd.library.streaming import stream
 from lossd.operations.run import run
 
 
+def answer(call: Call) -> Answer:
+    if call.table is None:
+        return _run(call, call.selection.options)
+    if not is_data_set(call):
+        batch = whole(call)
+        with batch.place.in_errors():
+            return _run(call, batch.values, batch.origin)
+    if is_dask_frame(call.table):
+        return presented(score_partitions(call))
+    with closing(batches(call)) as each:
+        return presented(stream(call, each))
+
+
+# The host may have told NumPy to raise on the underflow and log 0 that the formulas expect.
 @np.errstate(all="ignore")
-def answer(
-    operation: type[Operation], fields: Fields, table: Any, keywords: Mapping[str, Any]
-) -> dict[str, Any]:
-    try:
-        selection = select(keywords, fields, table is not None)
-        if table is None:
-            document = Document(dict(selection.options))
-        elif isinstance(table, str | os.PathLike):
-            document = read_file(Path(table), selection, operation.file_fields())
-        elif frame := as_frame(table):
-            document = bind(frame, selection, operation.file_fields(), UNLIMITED)
-        else:
-            raise UnsupportedError(f"A {type(table).__name__} is not a table.")
-    except InvalidError as error:
-        raise located(error) from None
-    return dict(run(operation, *document))
+def _run(call: Call, values: Mapping[str, Any], origin: Any = None) -> Answer:
+    answer = presented(run(call.operation, values, origin))
+    inputs = [value for value in values.values() if type(value) is np.ndarray]
+    for name, array in answer.items():
+        if type(array) is np.ndarray:
+            for given in inputs:
+                if np.may_share_memory(array, given):
+                    answer[name] = array.copy()
+    return answer

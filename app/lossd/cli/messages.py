@@ -1,0 +1,60 @@
+"""A refusal in the command's words: options where the library speaks of fields."""
+
+import re
+import shlex
+from contextlib import closing
+
+from lossd.cli.arguments import Arguments
+from lossd.cli.output import option_of
+from lossd.errors import Error, FieldError
+from lossd.formats.files import read_batches
+from lossd.formats.options import READER_OPTIONS
+from lossd.formats.query import select
+from lossd.inputs.roles import Fields
+from lossd.library.call import keywords_of
+from lossd.library.display.tables import printable
+from lossd.library.paths import files_at
+from lossd.operations.files import DescribeFile
+from lossd.operations.run import run
+
+_MISSING = re.compile(r"\b(is required|send one of)\b")
+
+
+def explain(error: Error, arguments: Arguments) -> str:
+    if not error.errors:
+        return printable(str(error))
+    fields = keywords_of(arguments.operation)
+    missing = [fault for fault in error.errors if _MISSING.search(fault["detail"])]
+    lines = [_describe((missing or error.errors)[0], fields)]
+    if missing and (command := _suggested_command(arguments)):
+        lines += ["The file suggests:", f"  {command}"]
+    return "\n".join(map(printable, lines))
+
+
+def _describe(fault: FieldError, fields: Fields) -> str:
+    def as_option(name: re.Match[str]) -> str:
+        return option_of(name[1]) if name[1] in fields else name[0]
+
+    detail = re.sub(r"`(\w+)`", as_option, fault["detail"])
+    steps = fault["pointer"].split("/")[1:]
+    # A model's scores have the path /models/NAME/FIELD.
+    field = next((step for step in (*steps[2:3], *steps[:1]) if step in fields), None)
+    return f"{option_of(field)}: {detail}" if field not in (None, "models", "states") else detail
+
+
+def _suggested_command(arguments: Arguments) -> str | None:
+    """What `files/describe` makes of the start of the first file."""
+    reading = [(name, text) for name, text in arguments.fields if name in READER_OPTIONS]
+    try:
+        path, fields = files_at(arguments.files[0])[0], DescribeFile.file_fields()
+        with closing(read_batches(path, select(reading, fields), fields)) as documents:
+            suggested = dict(run(DescribeFile, *next(documents)).get("suggested", {}))
+    except (Error, IndexError, StopIteration):
+        return None
+    kind = suggested.pop("kind", arguments.operation.path.rpartition("/")[2])
+    words = ["lossd", "evaluate", kind, *arguments.files]
+    for name, texts in (*suggested.items(), *reading):
+        for text in [texts] if isinstance(texts, str) else texts:
+            option = option_of(name)
+            words += [f"{option}={text}"] if text.startswith("-") else [option, text]
+    return shlex.join(words) if suggested else None

@@ -1,0 +1,1 @@
+"""Clients of the service, with the functions and the answers of the library."""

@@ -1,0 +1,1 @@
+"""How answers print, in a terminal and in a notebook."""

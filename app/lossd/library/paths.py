@@ -1,0 +1,70 @@
+"""The files that a path, a folder or a glob stands for."""
+
+import glob
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from lossd.errors import Error, UnreadableError, UnsupportedError
+from lossd.formats.gzip import gunzip
+from lossd.formats.registry import format_of
+from lossd.formats.saved import decode_saved
+from lossd.library.display.tables import printable
+from lossd.limits import UNLIMITED
+
+
+def is_path(value: object) -> bool:
+    return isinstance(value, str | os.PathLike)
+
+
+def saved_at(place: str | os.PathLike[str]) -> list[Any]:
+    """The JSON values in some files, each of which holds one, a list of them or JSON Lines."""
+    values = []
+    for path in files_at(place):
+        try:
+            text = path.read_bytes()
+            saved = decode_saved(gunzip(text, UNLIMITED) if path.suffix == ".gz" else text)
+        except (OSError, Error) as error:
+            cause = f"{error.strerror}." if isinstance(error, OSError) else error
+            raise UnreadableError(f"{printable(str(path))}: {cause}") from None
+        values += saved if isinstance(saved, list) else [saved]
+    return values
+
+
+def files_at(place: str | os.PathLike[str]) -> list[Path]:
+    """In a steady order, with `part-2` before `part-10`."""
+    text = os.path.expanduser(place)  # noqa: PTH111 - Path's own raises for an unknown user.
+    if "://" in text:
+        raise UnsupportedError(f"{printable(text)}: lossd reads local files; download it first.")
+    matches = [text] if os.path.lexists(text) else glob.glob(text, recursive=True)  # noqa: PTH207
+    if not matches:
+        raise UnreadableError(f"{printable(text)}: There is no such file or folder.")
+    # `**` matches a folder and also what it holds.
+    files = {file for match in map(Path, matches) for file in _within(match)}
+    if not files:
+        raise UnreadableError(f"{printable(text)}: The folder holds no file that lossd reads.")
+    return sorted(files, key=_natural_order)
+
+
+def _within(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    try:
+        # Spark and its kin keep their own notes beside the data, under names such as _SUCCESS.
+        entries = [entry for entry in path.iterdir() if not entry.name.startswith((".", "_"))]
+    except OSError as error:
+        raise UnreadableError(f"{printable(str(path))}: {error.strerror}.") from None
+    return [file for entry in entries if _may_hold_data(entry) for file in _within(entry)]
+
+
+def _may_hold_data(entry: Path) -> bool:
+    try:
+        return entry.is_dir() or bool(format_of(entry.name))
+    except UnsupportedError:
+        return False
+
+
+def _natural_order(path: Path) -> tuple[list[str | int], Path]:
+    parts = re.split(r"([0-9]+)", str(path))
+    return [int(part) if at % 2 else part for at, part in enumerate(parts)], path
