@@ -78,15 +78,19 @@ class Domain:
             if not self.low <= number <= self.high:
                 raise InvalidError(self._describe(number))
             return np.array([number])
-        column = self._examined(check_column(value))
-        if isinstance(column, Flawed):
-            raise FlawError(column)
+        column = check_column(value)
+        if not (isinstance(column, np.ndarray) and self._holds(column)):
+            column = self._examined(column)
+            if isinstance(column, Flawed):
+                raise FlawError(column)
         if self.low == -math.inf and column.dtype.kind == "b":
             raise InvalidError("holds booleans, where logarithms belong")
         return column
 
     def check(self, column: Column | Flawed, *path: str, counted: Array | None = None) -> Array:
         """The numbers, all within the range. One outside it is refused if its record counts."""
+        if isinstance(column, np.ndarray) and self._holds(column):
+            return column
         column = self._examined(column, *path)
         if isinstance(column, Flawed):
             return cast(Array, settled(column, counted, *path))
@@ -96,8 +100,6 @@ class Domain:
         values: Any = column.values if isinstance(column, Flawed) else column
         if isinstance(values, Names):
             raise refuse_text(values, "is not a number", *path)
-        if not isinstance(column, Flawed) and self._holds(values):
-            return cast(Array, values)
         if isinstance(column, Flawed) and self.takes_booleans and values.dtype.kind == "b":
             column = replace(column, is_flawed=column.is_missing)
         low, high = np.float64(self.low - self.rounding), np.float64(self.high + self.rounding)

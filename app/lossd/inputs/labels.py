@@ -34,7 +34,7 @@ from lossd.inputs.names import (
     names_in,
 )
 from lossd.inputs.records import Shape, as_rows, row_sum_error, same_records
-from lossd.kernel.blocks import Array
+from lossd.kernel.blocks import Array, highest, lowest
 
 _BINARY = replace(
     PROBABILITY, otherwise="is outside [0, 1]; if it names a class, send `positive_label`"
@@ -209,7 +209,8 @@ def categorical_labels(
     names = list(map(name_of, classes))
     is_class = ignore_index is None and str(ignored) in names
     indices = class_indices(labels, names, "labels", None if is_class else str(ignored), counted)
-    return _checked_indices(indices, class_count, -1, counted)
+    is_kept = indices.ravel() >= 0
+    return ClassLabels(indices.ravel() * is_kept, None if is_kept.all() else is_kept)
 
 
 def _soft_labels(
@@ -237,12 +238,14 @@ def _checked_indices(
         detail = "is a boolean, not a class index; if it is a name, send `classes`"
         raise InvalidError(detail, "labels", *index_of(0, labels.shape))
     numbers = np.asarray(values, np.float64).ravel()
+    is_whole = values.dtype.kind in "iu" or not np.count_nonzero(numbers != np.floor(numbers))
+    is_in_range = is_whole and lowest(numbers) >= 0 and highest(numbers) < class_count
+    if is_in_range and not isinstance(labels, Flawed) and not 0 <= ignored < class_count:
+        return ClassLabels(numbers)
     is_class = (numbers >= 0) & (numbers < class_count) & (numbers == np.floor(numbers))
     is_kept = numbers != ignored
     if isinstance(labels, Flawed):
         is_kept |= labels.is_flawed
-    elif (is_class & is_kept).all():
-        return ClassLabels(numbers)
 
     def describe(at: int) -> str:
         return (

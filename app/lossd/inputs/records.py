@@ -140,13 +140,13 @@ def refuse_softmax(logits: Array, counted: Array | None, *path: str) -> None:
 def check_logit_rows(logits: Array, counted: Array | None, *path: str) -> None:
     """Refuse a counted row whose softmax is undefined, and rows that are a softmax already."""
     refuse_softmax(logits, counted, *path)
-    rows, flags = as_rows(logits), _counted_rows(logits, counted)
+    rows = as_rows(logits)
     # Only a row that starts with a masked class can be masked throughout.
-    if (suspects := flags & (rows[:, 0] == -np.inf)).any():
-        suspects &= (rows == -np.inf).all(axis=1)
-        refuse_row(suspects, logits, "is -Infinity for every class, so none is possible", *path)
+    if lowest(rows[:, 0]) == -math.inf:
+        masked = _counted_rows(logits, counted) & (rows == -np.inf).all(axis=1)
+        refuse_row(masked, logits, "is -Infinity for every class, so none is possible", *path)
     if highest(rows) == math.inf:
-        ties = flags & (np.count_nonzero(rows == np.inf, axis=1) > 1)
+        ties = _counted_rows(logits, counted) & (np.count_nonzero(rows == np.inf, axis=1) > 1)
         refuse_row(ties, logits, "has more than one Infinity, so its softmax is undefined", *path)
 
 

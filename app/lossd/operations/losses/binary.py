@@ -101,9 +101,13 @@ class BinaryCrossEntropy(BinaryLoss):
     unit: UnitField = "nats"
 
     def terms(self, labels: Floats, scores: Floats, /, wanted: Wanted) -> Terms:
-        return self._class_weighted(None)(labels, scores, wanted)
+        if self.logits is None:
+            return binary.cross_entropy_from_probabilities(
+                labels, scores, wanted, self.epsilon, self.label_smoothing
+            )
+        return binary.cross_entropy_from_logits(labels, scores, wanted, self.label_smoothing)
 
-    def _class_weighted(self, class_weights: Floats | None) -> Loss:
+    def _class_weighted(self, class_weights: Floats) -> Loss:
         """Each class's weight goes with its own term, which matters for a soft label."""
         from_logits = self.logits is not None
         return binary.cross_entropy(from_logits, self.epsilon, self.label_smoothing, class_weights)

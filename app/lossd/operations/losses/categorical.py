@@ -93,17 +93,24 @@ class CategoricalCrossEntropy(LossRequest):
         records = scores[:-1] or (1,)
         labelled = labelled_records(self.labels, records, self.skip_unlabelled)
         predicted = predicted_labels(records) if self.shift else None
-        kept = counted_records(labels=labelled, shift=predicted)
+        kept = labelled if predicted is None else counted_records(labels=labelled, shift=predicted)
         labels = categorical_labels(
             self.labels, scores, self.classes, self.ignore_index, self._counted(kept)
         )
-        kept = counted_records(labels=labels.counted, kept=None if kept is None else kept.ravel())
+        kept = (
+            labels.counted
+            if kept is None
+            else counted_records(labels=labels.counted, kept=kept.ravel())
+        )
         values, weights = labels.values, record_weights(self.weights, records, kept)
         if self.shift and follow_scores and kept is not None and weights is not None:
             values, kept, weights = (shifted(x, records) for x in (values, kept, weights))
-        skipped = 0 if labelled is None else ~labelled & (True if predicted is None else predicted)
-        labels = ClassLabels(values, kept, labels.row_sum_error)
-        return _Targets(labels, weights, int(np.count_nonzero(skipped)))
+        skipped = 0
+        if labelled is not None:
+            skipped = int(
+                np.count_nonzero(~labelled if predicted is None else ~labelled & predicted)
+            )
+        return _Targets(ClassLabels(values, kept, labels.row_sum_error), weights, skipped)
 
     def counted(self, field: str) -> Array | None:
         scores = self.one_of(*self.score_fields)[1].shape
