@@ -1,6 +1,7 @@
 """What the estimates' requests and answers share."""
 
 import math
+from dataclasses import replace
 from typing import Annotated, NotRequired
 
 import numpy as np
@@ -9,13 +10,15 @@ from typing_extensions import TypedDict
 
 from lossd.errors import InvalidError
 from lossd.inputs.arrays import (
+    PROBABILITY,
     Finite,
     Labels,
     Level,
     NonNegative,
     Number,
     NumberList,
-    Probabilities,
+    nested,
+    numbers_in,
     shown_as,
 )
 from lossd.inputs.flaws import Flawed
@@ -37,7 +40,14 @@ Interval = tuple[Number, Number]
 Intervals = Annotated[Floats, shown_as(list[Interval])]
 
 # Candidates are an option, so beside a table they are listed and name no column.
-CandidateRates = Annotated[Probabilities, Role(Kind.NUMBER_LIST)]
+CandidateRates = Annotated[
+    Array,
+    Role(Kind.NUMBER_LIST),
+    numbers_in(
+        replace(PROBABILITY, otherwise="is outside [0, 1]"),
+        nested(Annotated[float, Field(ge=0, le=1)]),
+    ),
+]
 CandidateMeans = Annotated[Finite, Role(Kind.NUMBER_LIST)]
 
 
