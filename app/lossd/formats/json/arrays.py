@@ -126,7 +126,7 @@ class _ArrayReader:
         for start, (_, block_states) in self._flawed.items():
             states[start : start + block_states.size] = block_states
         try:
-            if (is_empty := states == EMPTY_LIST).any():
+            if self._flawed and (is_empty := states == EMPTY_LIST).any():
                 index = outlines.index_of_value(self._outline, int(is_empty.argmax()))
                 raise InvalidError("is empty", *self._path, *index[:-1])
             shape = outlines.shape_of(self._outline, self._path)
@@ -134,7 +134,8 @@ class _ArrayReader:
             if (ragged := self._as_ragged(parts, np.broadcast_to(states, self._count))) is None:
                 raise
             return ragged
-        return _with_states(self._join(parts, shape), states, self._describe)
+        values = self._join(parts, shape)
+        return _with_states(values, states, self._describe) if self._flawed else values
 
     def _as_ragged(self, parts: list[Any], states: Array) -> ReadColumn | None:
         """Lists of unequal length, and nulls in place of lists. None for any other shape."""
@@ -224,6 +225,8 @@ class _ArrayReader:
         return scalars.describe(value, self._may_name)
 
     def _join(self, parts: list[Any], shape: tuple[int, ...]) -> Column:
+        if len(parts) == 1 and not self._flawed and isinstance(parts[0], np.ndarray):
+            return parts[0].reshape(shape)
         types = {getattr(part, "dtype", None) for part in parts} - {np.dtype(np.int8)}
         if not self._may_name or (None not in types and len(types) < 2):
             dtype = np.bool_ if types == {np.dtype(np.bool_)} else np.float64
