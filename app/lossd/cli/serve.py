@@ -1,13 +1,13 @@
 """`lossd serve` and `lossd openapi`."""
 
 import argparse
-import json
 from collections.abc import Sequence
 
 from pydantic import ValidationError
 
 from lossd.cli.output import option_of, write
 from lossd.service.application import create_metrics, create_site
+from lossd.service.http.spec import as_text
 from lossd.service.process import run
 from lossd.service.settings import Settings
 
@@ -30,7 +30,7 @@ def serve(arguments: Sequence[str]) -> None:
 
 def openapi(arguments: Sequence[str]) -> None:
     settings = _settings(argparse.ArgumentParser(prog="lossd openapi"), arguments)
-    write(json.dumps(create_site(settings, create_metrics()).openapi(), indent=1))
+    write(as_text(create_site(settings, create_metrics()).openapi()))
 
 
 def _settings(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> Settings:
