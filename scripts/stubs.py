@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
+import lossd
 from lossd.library.functions import FAMILIES
 from lossd.library.signatures import explanation, signature
 
@@ -34,7 +35,17 @@ def _awaited(function: Callable[_P, _R]) -> staticmethod[_P, Coroutine[Any, Any,
 
 def stubs() -> dict[Path, str]:
     families = {PACKAGE / f"{family}.pyi": _family(family) for family in FAMILIES}
-    return families | {PACKAGE / "client" / "families.pyi": "\n".join(_clients()) + "\n"}
+    others = {"__init__.pyi": _package(), "client/families.pyi": _clients()}
+    return families | {PACKAGE / name: "\n".join([*lines, ""]) for name, lines in others.items()}
+
+
+def _package() -> Iterator[str]:
+    yield _NOTICE
+    yield from (f"from lossd import {family} as {family}" for family in FAMILIES)
+    for name in lossd.__all__:
+        if isinstance(public := getattr(lossd, name), type):
+            yield f"from {public.__module__} import {name} as {name}"
+    yield "\n__version__: str"
 
 
 def _family(family: str) -> str:
@@ -69,12 +80,11 @@ def _function(family: str, name: str) -> str:
 
 def _clients() -> Iterator[str]:
     yield _NOTICE + _CLIENTS
-    yield "class Families:"
-    yield from (f"    from lossd import {family} as {family}" for family in FAMILIES)
-    yield "\nclass AsyncFamilies:"
-    for family, operations in FAMILIES.items():
-        yield f"    class {family}:"
-        yield from (f"        {name} = _awaited(lossd.{family}.{name})" for name in operations)
+    for client, wrapper in (("Families", "staticmethod"), ("AsyncFamilies", "_awaited")):
+        yield f"class {client}:"
+        for family, operations in FAMILIES.items():
+            yield f"    class {family}:"
+            yield from (f"        {name} = {wrapper}(lossd.{family}.{name})" for name in operations)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,6 @@
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
 
@@ -25,20 +24,17 @@ __all__ = [
     "losses",
 ]
 
-if TYPE_CHECKING:
-    from lossd import estimates, evaluations, files, information, losses
-    from lossd.client.clients import AsyncClient, Client
-    from lossd.errors import Error
-else:
-    _CLASSES = {"Error": "errors", "Client": "client.clients", "AsyncClient": "client.clients"}
+_CLASSES = {"Error": "errors", "Client": "client.clients", "AsyncClient": "client.clients"}
 
-    # Names load on first use, because `lossd serve` must set BLAS's threads before NumPy loads.
-    def __getattr__(name):
-        if name not in __all__:
-            raise AttributeError(f"module 'lossd' has no attribute {name!r}")
-        module = import_module(f"lossd.{_CLASSES.get(name, name)}")
-        globals()[name] = getattr(module, name) if name in _CLASSES else module
-        return globals()[name]
 
-    def __dir__():
-        return __all__
+# Names load on first use, because `lossd serve` must set BLAS's threads before NumPy loads.
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module 'lossd' has no attribute {name!r}")
+    module = import_module(f"lossd.{_CLASSES.get(name, name)}")
+    globals()[name] = getattr(module, name) if name in _CLASSES else module
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -70,13 +70,13 @@ def regression(
     """
 
 def tokens(
-    table: Any = None, /, *, log_probabilities: ArrayLike | Mapping[str, Any] | None = None,
+    table: Any = None, /, *, labels: ArrayLike | None = None,
+    log_probabilities: ArrayLike | Mapping[str, Any] | None = None,
     logits: ArrayLike | Mapping[str, Any] | None = None,
     kl: ArrayLike | Mapping[str, Any] | None = None,
     same_top: ArrayLike | Mapping[str, Any] | None = None, weights: ArrayLike | None = None,
     frequencies: ArrayLike | None = None, groups: ArrayLike | None = None,
-    clusters: ArrayLike | None = None, ids: ArrayLike | None = None,
-    labels: ArrayLike | None = None, bytes: ArrayLike | None = None,
+    clusters: ArrayLike | None = None, ids: ArrayLike | None = None, bytes: ArrayLike | None = None,
     models: Mapping[str, Any] | None = None, partial: bool = False, reference: str | None = None,
     margin: float | None = None, worst: int = 10, max_groups: int = 1000, level: float = 0.95,
     unit: Literal['nats', 'bits'] = 'nats', ignore_index: int = -100, skip_unlabelled: bool = False,

@@ -68,7 +68,7 @@ def focal(
     """
 
 def hinge(
-    table: Any = None, /, *, logits: ArrayLike | None = None, labels: ArrayLike | None = None,
+    table: Any = None, /, *, labels: ArrayLike | None = None, logits: ArrayLike | None = None,
     weights: ArrayLike | None = None, skip_unlabelled: bool = False,
     include: Iterable[Literal['losses', 'gradients', 'hessians']] = ('losses', 'gradients'),
     positive_label: str | float | None = None, class_weights: ArrayLike | None = None,
@@ -79,7 +79,7 @@ def hinge(
     """
 
 def squared_error(
-    table: Any = None, /, *, predictions: ArrayLike | None = None, labels: ArrayLike | None = None,
+    table: Any = None, /, *, labels: ArrayLike | None = None, predictions: ArrayLike | None = None,
     weights: ArrayLike | None = None, skip_unlabelled: bool = False,
     include: Iterable[Literal['losses', 'gradients', 'hessians']] = ('losses', 'gradients'),
     separator: str | None = None, header: bool | None = None, sheet: str | None = None,
@@ -89,7 +89,7 @@ def squared_error(
     """
 
 def absolute_error(
-    table: Any = None, /, *, predictions: ArrayLike | None = None, labels: ArrayLike | None = None,
+    table: Any = None, /, *, labels: ArrayLike | None = None, predictions: ArrayLike | None = None,
     weights: ArrayLike | None = None, skip_unlabelled: bool = False,
     include: Iterable[Literal['losses', 'gradients', 'hessians']] = ('losses', 'gradients'),
     separator: str | None = None, header: bool | None = None, sheet: str | None = None,
@@ -99,7 +99,7 @@ def absolute_error(
     """
 
 def huber(
-    table: Any = None, /, *, predictions: ArrayLike | None = None, labels: ArrayLike | None = None,
+    table: Any = None, /, *, labels: ArrayLike | None = None, predictions: ArrayLike | None = None,
     weights: ArrayLike | None = None, skip_unlabelled: bool = False,
     include: Iterable[Literal['losses', 'gradients', 'hessians']] = ('losses', 'gradients'),
     delta: float = 1.0, separator: str | None = None, header: bool | None = None,
@@ -109,7 +109,7 @@ def huber(
     """
 
 def log_cosh(
-    table: Any = None, /, *, predictions: ArrayLike | None = None, labels: ArrayLike | None = None,
+    table: Any = None, /, *, labels: ArrayLike | None = None, predictions: ArrayLike | None = None,
     weights: ArrayLike | None = None, skip_unlabelled: bool = False,
     include: Iterable[Literal['losses', 'gradients', 'hessians']] = ('losses', 'gradients'),
     separator: str | None = None, header: bool | None = None, sheet: str | None = None,
@@ -119,7 +119,7 @@ def log_cosh(
     """
 
 def pinball(
-    table: Any = None, /, *, predictions: ArrayLike | None = None, labels: ArrayLike | None = None,
+    table: Any = None, /, *, labels: ArrayLike | None = None, predictions: ArrayLike | None = None,
     weights: ArrayLike | None = None, skip_unlabelled: bool = False,
     include: Iterable[Literal['losses', 'gradients', 'hessians']] = ('losses', 'gradients'),
     quantile: ArrayLike | None = None, separator: str | None = None, header: bool | None = None,
@@ -129,7 +129,7 @@ def pinball(
     """
 
 def gaussian_nll(
-    table: Any = None, /, *, predictions: ArrayLike | None = None, labels: ArrayLike | None = None,
+    table: Any = None, /, *, labels: ArrayLike | None = None, predictions: ArrayLike | None = None,
     weights: ArrayLike | None = None, std: ArrayLike | None = None, skip_unlabelled: bool = False,
     include: Iterable[Literal['losses', 'gradients', 'hessians']] = ('losses', 'gradients'),
     unit: Literal['nats', 'bits'] = 'nats', separator: str | None = None,
@@ -139,7 +139,7 @@ def gaussian_nll(
     """
 
 def gaussian_crps(
-    table: Any = None, /, *, predictions: ArrayLike | None = None, labels: ArrayLike | None = None,
+    table: Any = None, /, *, labels: ArrayLike | None = None, predictions: ArrayLike | None = None,
     weights: ArrayLike | None = None, std: ArrayLike | None = None, skip_unlabelled: bool = False,
     include: Iterable[Literal['losses', 'gradients', 'hessians']] = ('losses', 'gradients'),
     separator: str | None = None, header: bool | None = None, sheet: str | None = None,
@@ -162,7 +162,7 @@ def poisson_nll(
     """
 
 def tweedie_deviance(
-    table: Any = None, /, *, predictions: ArrayLike | None = None, labels: ArrayLike | None = None,
+    table: Any = None, /, *, labels: ArrayLike | None = None, predictions: ArrayLike | None = None,
     weights: ArrayLike | None = None, skip_unlabelled: bool = False,
     include: Iterable[Literal['losses', 'gradients', 'hessians']] = ('losses', 'gradients'),
     power: float = 1.5, separator: str | None = None, header: bool | None = None,

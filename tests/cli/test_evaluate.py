@@ -106,7 +106,7 @@ NUDGED = FRAME.new + np.where(FRAME.index % 2, 1e-3, -1e-3) * FRAME.new * (1 - F
         ({"new": 1.0 - FRAME.y}, "--epsilon 0", 1, 1),
         ({"third": 1 - FRAME.new}, "--probabilities third", 1, 1),
         # Undecided, with an interval that reaches far below 0 but ends within the margin.
-        ({"new": FRAME.old.mask(FRAME.index == 0, FRAME.y)}, "--margin 0.001", 1, 0),
+        ({"new": FRAME.old.mask(FRAME.index == 0, FRAME.y)}, "--margin 0.005", 1, 0),
         ({"y": 0, "new": FRAME.old / 2}, "", 1, 1),
     ],
 )
@@ -149,7 +149,7 @@ def test_a_missing_option_is_met_with_a_command_that_works(evaluate):
     FRAME.rename(columns={"old": "p old", "new": "p_new"}).to_csv("a.csv", index=False)
     status, out, err = evaluate("binary a.csv")
     assert (status, out) == (2, "")
-    assert "is required" in err
+    assert err.startswith("lossd: --labels: a.csv: is required")
     suggestion = err.splitlines()[-1].strip().removeprefix("lossd evaluate ")
     assert list(json.loads(evaluate(f"{suggestion} --json")[1])["models"]) == ["p old", "p_new"]
 

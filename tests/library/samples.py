@@ -46,7 +46,7 @@ def assert_same(actual, expected, rtol=0.0, path=()):
         for key in expected.keys() - ({"histogram"} if rtol else set()):
             assert_same(actual[key], expected[key], rtol, (*path, key))
     elif isinstance(expected, list | tuple):
-        assert isinstance(actual, list | tuple), path
+        assert type(actual) is type(expected), path
         for at, pair in enumerate(zip(actual, expected, strict=True)):
             assert_same(*pair, rtol, (*path, at))
     elif isinstance(expected, np.ndarray):

@@ -2,7 +2,6 @@
 
 import re
 import shlex
-from contextlib import closing
 
 from lossd.cli.arguments import Arguments
 from lossd.cli.output import option_of
@@ -10,7 +9,7 @@ from lossd.errors import Error, FieldError
 from lossd.formats.files import read_batches
 from lossd.formats.options import READER_OPTIONS
 from lossd.formats.query import select
-from lossd.inputs.roles import Fields
+from lossd.inputs.roles import Fields, Kind
 from lossd.library.call import keywords_of
 from lossd.library.display.tables import printable
 from lossd.library.paths import files_at
@@ -25,6 +24,7 @@ def explain(error: Error, arguments: Arguments) -> str:
         return printable(str(error))
     fields = keywords_of(arguments.operation)
     missing = [fault for fault in error.errors if _MISSING.search(fault["detail"])]
+    missing.sort(key=lambda fault: fault["pointer"] == "/models")
     lines = [_describe((missing or error.errors)[0], fields)]
     if missing and (command := _suggested_command(arguments)):
         lines += ["The file suggests:", f"  {command}"]
@@ -39,7 +39,9 @@ def _describe(fault: FieldError, fields: Fields) -> str:
     steps = fault["pointer"].split("/")[1:]
     # A model's scores have the path /models/NAME/FIELD.
     field = next((step for step in (*steps[2:3], *steps[:1]) if step in fields), None)
-    return f"{option_of(field)}: {detail}" if field not in (None, "models", "states") else detail
+    if field is None or field == "states" or fields[field].kind is Kind.OBJECT:
+        return detail.replace("is required", "a model is required")
+    return f"{option_of(field)}: {detail}"
 
 
 def _suggested_command(arguments: Arguments) -> str | None:
@@ -47,13 +49,14 @@ def _suggested_command(arguments: Arguments) -> str | None:
     reading = [(name, text) for name, text in arguments.fields if name in READER_OPTIONS]
     try:
         path, fields = files_at(arguments.files[0])[0], DescribeFile.file_fields()
-        with closing(read_batches(path, select(reading, fields), fields)) as documents:
-            suggested = dict(run(DescribeFile, *next(documents)).get("suggested", {}))
+        start = next(read_batches(path, select(reading, fields), fields))
+        suggested = dict(run(DescribeFile, *start)["suggested"])
     except (Error, IndexError, StopIteration):
         return None
     kind = suggested.pop("kind", arguments.operation.path.rpartition("/")[2])
     words = ["lossd", "evaluate", kind, *arguments.files]
-    for name, texts in (*suggested.items(), *reading):
+    given = dict(arguments.fields)
+    for name, texts in (*(x for x in suggested.items() if x[0] not in given), *arguments.fields):
         for text in [texts] if isinstance(texts, str) else texts:
             option = option_of(name)
             words += [f"{option}={text}"] if text.startswith("-") else [option, text]

@@ -9,8 +9,8 @@ import anyio.to_thread
 import httpx
 
 from lossd import __version__
-from lossd.client.conversation import Conversation, converse
-from lossd.client.exchange import Pause, Post
+from lossd.client.conversation import converse
+from lossd.client.exchange import Conversation, Pause, Post
 from lossd.client.families import AsyncFamilies, Families
 from lossd.errors import Error
 from lossd.formats.registry import BUNDLE

@@ -12,12 +12,45 @@ _R = TypeVar("_R")
 def _awaited(function: Callable[_P, _R]) -> staticmethod[_P, Coroutine[Any, Any, _R]]: ...
 
 class Families:
-    from lossd import losses as losses
-    from lossd import information as information
-    from lossd import estimates as estimates
-    from lossd import evaluations as evaluations
-    from lossd import files as files
-
+    class losses:
+        binary_cross_entropy = staticmethod(lossd.losses.binary_cross_entropy)
+        categorical_cross_entropy = staticmethod(lossd.losses.categorical_cross_entropy)
+        brier = staticmethod(lossd.losses.brier)
+        focal = staticmethod(lossd.losses.focal)
+        hinge = staticmethod(lossd.losses.hinge)
+        squared_error = staticmethod(lossd.losses.squared_error)
+        absolute_error = staticmethod(lossd.losses.absolute_error)
+        huber = staticmethod(lossd.losses.huber)
+        log_cosh = staticmethod(lossd.losses.log_cosh)
+        pinball = staticmethod(lossd.losses.pinball)
+        gaussian_nll = staticmethod(lossd.losses.gaussian_nll)
+        gaussian_crps = staticmethod(lossd.losses.gaussian_crps)
+        poisson_nll = staticmethod(lossd.losses.poisson_nll)
+        tweedie_deviance = staticmethod(lossd.losses.tweedie_deviance)
+    class information:
+        surprise = staticmethod(lossd.information.surprise)
+        entropy = staticmethod(lossd.information.entropy)
+        cross_entropy = staticmethod(lossd.information.cross_entropy)
+        kl_divergence = staticmethod(lossd.information.kl_divergence)
+        js_divergence = staticmethod(lossd.information.js_divergence)
+        drift = staticmethod(lossd.information.drift)
+    class estimates:
+        bernoulli = staticmethod(lossd.estimates.bernoulli)
+        categorical = staticmethod(lossd.estimates.categorical)
+        gaussian = staticmethod(lossd.estimates.gaussian)
+        logistic_regression = staticmethod(lossd.estimates.logistic_regression)
+        linear_regression = staticmethod(lossd.estimates.linear_regression)
+        calibration = staticmethod(lossd.estimates.calibration)
+    class evaluations:
+        binary = staticmethod(lossd.evaluations.binary)
+        categorical = staticmethod(lossd.evaluations.categorical)
+        regression = staticmethod(lossd.evaluations.regression)
+        tokens = staticmethod(lossd.evaluations.tokens)
+        documents = staticmethod(lossd.evaluations.documents)
+        completions = staticmethod(lossd.evaluations.completions)
+        merge = staticmethod(lossd.evaluations.merge)
+    class files:
+        describe = staticmethod(lossd.files.describe)
 class AsyncFamilies:
     class losses:
         binary_cross_entropy = _awaited(lossd.losses.binary_cross_entropy)

@@ -77,7 +77,8 @@ class _Writer:
 
     def _names(self, names: Names) -> list[Any]:
         codes, distinct = names.factorized
-        words: Any = distinct.texts.cast("large_string").combine_chunks()
+        texts: Any = distinct.texts
+        words = texts.cast("large_string").combine_chunks()
         ends = np.frombuffer(words.buffers()[1], np.int64, len(words) + 1, 8 * words.offset)
         text = np.frombuffer(words.buffers()[2] or b"", np.uint8)[ends[0] : ends[-1]]
         narrow = codes.astype(np.min_scalar_type(len(words))).reshape(names.shape)
@@ -161,10 +162,11 @@ class _Reader:
         if type_name == "bfloat16":
             from ml_dtypes import bfloat16
 
-            return self._array("uint16", shape).view(bfloat16)
-        array = np.frombuffer(self._body, _TYPES[type_name], math.prod(shape), self.position)
+            halves: Array = self._array("uint16", shape).view(bfloat16)
+            return halves
+        array: Array = np.frombuffer(self._body, _TYPES[type_name], math.prod(shape), self.position)
         self.position += array.nbytes + -array.nbytes % _ALIGNMENT
-        return (array.view(np.uint8) != 0 if type_name == "bool" else array).reshape(shape)
+        return (array.view(np.uint8).astype(bool) if type_name == "bool" else array).reshape(shape)
 
     def _part(self, layout: list[Any], kinds: str, size: int | None = None) -> Array:
         _require(layout[0] == "array")

@@ -104,8 +104,8 @@ def _from_tensor(tensor: Any) -> Array:
     if tensor.dtype == torch.bfloat16:
         from ml_dtypes import bfloat16
 
-        bits: Array = tensor.view(torch.int16).numpy()
-        return bits.view(bfloat16)
+        halves: Array = tensor.view(torch.int16).numpy().view(bfloat16)
+        return halves
     is_float8 = tensor.is_floating_point() and tensor.element_size() == 1
     array: Array = (tensor.float() if is_float8 else tensor).numpy(force=True)
     return array
@@ -191,6 +191,12 @@ def _as_arrow(column: Any) -> Any:
         return column
     if is_instance(column, "polars", "Series") and column.dtype != sys.modules["polars"].Object:
         return column.to_arrow()
+    if (
+        is_instance(column, "pandas", "Series")
+        and column.dtype in KERNEL_TYPES
+        and not column.hasnans
+    ):
+        return pa.array(column.to_numpy())  # This spares a bitmap of nulls where there are none.
     faults = (pa.ArrowException, OverflowError, TypeError, ValueError)
     with suppress(*faults):
         return pa.array(column, from_pandas=True)

@@ -1,7 +1,7 @@
 """Read a call's table: whole, or a batch at a time if it is a data set of any size."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -95,7 +95,7 @@ def whole(call: Call) -> Batch:
         return Batch(*read_file(path, selection, operation.file_fields()), place)
 
 
-def batches(call: Call) -> Iterator[Batch]:
+def batches(call: Call) -> Generator[Batch]:
     """The first batch chooses the columns and the classes for them all."""
     if _has_arrays(call):
         raise UnsupportedError("An array cannot stand beside several tables; put it in each.")
@@ -124,7 +124,7 @@ def _parts(call: Call) -> Iterable[Any]:
     if is_dask_frame(table):
         return (part.compute() for part in table.to_delayed())
     if is_instance(table, "polars", "LazyFrame"):
-        return iter(table.collect_batches())
+        return (frame for frame in table.collect_batches())
     if isinstance(table, Iterable) and not hasattr(table, "__array__"):
         return table
     return [table]

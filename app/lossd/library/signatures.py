@@ -56,7 +56,7 @@ def place_of(operation: type[Operation]) -> tuple[str, str]:
 
 @cache
 def keywords(operation: type[Operation]) -> list[Keyword]:
-    """The data first, the required before the rest, and then the options."""
+    """The labels, the other data with the required first, and then the options."""
     fields = dict(operation.model_fields)
     for field in operation.model_fields.values():
         for part in _parts(field.annotation):
@@ -71,7 +71,8 @@ def keywords(operation: type[Operation]) -> list[Keyword]:
     def rank(keyword: Keyword) -> tuple[bool, ...]:
         own, role = operation.model_fields.get(keyword.name), keyword.role
         is_required = own is not None and own.is_required()
-        return not role.is_column, not is_required, not role.form_of, keyword.name in READER_OPTIONS
+        is_data = role.is_column or role.kind is Kind.SAVED
+        return (keyword.name != "labels", not is_data, not is_required, not role.form_of)
 
     return sorted(found, key=rank)
 

@@ -10,10 +10,11 @@ Figures = Mapping[str, Any]
 
 _MOST_ROWS = 20
 _MOST_WORST = 3
-_OF_THE_DATA = ("loss", "quantile", "clusters", "skipped", "baseline_cost", "baseline_accuracy")
+_OF_THE_DATA = ("count", "clusters", "skipped", "loss", "quantile", "baseline_cost")
 _LEFT_OUT = frozenset({"standard_error", "max_row_sum_error", "reference"})
 _ONLY_IF_ANY = frozenset({"clipped", "censored", "skipped"})
 _SHORT_LISTS = ("interval", "coverage", "quantile")
+_NAMES = ("index", "id", "group")
 _QUANTILES = ("0.5", "0.99", "1")
 
 
@@ -33,7 +34,7 @@ def report_tables(report: Figures) -> Iterator[Table]:
             yield _first_rows(title, rows, len(rows))
     yield from _breakdown("class", "classes", report)
     if worst := [
-        {"model": name, **record, **({"id": str(record["id"])} if "id" in record else {})}
+        {"model": name, **record, **{key: str(record[key]) for key in _NAMES if key in record}}
         for name, each in models.items()
         for record in each.get("worst", [])[:_MOST_WORST]
     ]:
@@ -41,7 +42,7 @@ def report_tables(report: Figures) -> Iterator[Table]:
 
 
 def _heading(report: Figures) -> str:
-    facts = _row({name: report[name] for name in ("count", *_OF_THE_DATA) if name in report})
+    facts = _row({name: report[name] for name in _OF_THE_DATA if name in report})
     parts = [f"{name} {figure(value)}" for name, value in facts.items()]
     unit = f"costs in {report['unit']}, " if "unit" in report else ""
     return f"{', '.join(parts)}; {unit}{100 * report['level']:g}% intervals"
@@ -49,17 +50,13 @@ def _heading(report: Figures) -> str:
 
 def _row(figures: Figures) -> dict[str, Any]:
     """The figures that fit in a cell."""
-    row: dict[str, Any] = {}
-    for name, value in figures.items():
-        if name in _LEFT_OUT or (name in _ONLY_IF_ANY and not value):
-            continue
-        if name.endswith("p_value"):
-            row[name] = float(f"{value:.2g}")
-        elif name.endswith(("interval", "coverage", "quantile")) or isinstance(
-            value, str | int | float
-        ):
-            row[name] = value
-    return row
+    return {
+        name: value
+        for name, value in figures.items()
+        if (name.endswith(_SHORT_LISTS) or isinstance(value, str | int | float))
+        and name not in _LEFT_OUT
+        and (value or name not in _ONLY_IF_ANY)
+    }
 
 
 def _comparisons(measure: str, comparisons: list[Figures]) -> Iterator[Table]:

@@ -4,6 +4,7 @@ import html
 import math
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from textwrap import fill
 from typing import Any, NamedTuple
 
 _LONGEST_CELL = 48
@@ -46,7 +47,8 @@ def _columns(table: Table) -> list[_Column]:
     columns = []
     for heading in headings:
         values = [row.get(heading, "") for row in table.rows]
-        cells = [_shortened(printable(figure(value))) for value in (heading, *values)]
+        digits = 3 if heading.endswith("p_value") else 5
+        cells = [_shortened(printable(figure(value, digits))) for value in (heading, *values)]
         columns.append(_Column(cells, all(isinstance(value, str) for value in values)))
     return columns
 
@@ -61,7 +63,9 @@ def as_text(tables: Iterable[Table], width: int) -> str:
     parts = []
     for table in tables:
         blocks = ["\n".join(lines) for lines in _blocks(_columns(table), width)]
-        parts.append("\n".join(filter(None, [printable(table.title), "\n\n".join(blocks)])))
+        parts.append(
+            "\n".join(filter(None, [fill(printable(table.title), width), "\n\n".join(blocks)]))
+        )
     return "\n\n".join(parts)
 
 
