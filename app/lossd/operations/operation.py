@@ -74,8 +74,6 @@ class Operation(Schema):
     example: ClassVar[dict[str, Any]]
     takes_files: ClassVar[bool] = True
     """Whether it reads and writes formats other than JSON."""
-    is_costly: ClassVar[bool] = False
-    """Whether even a small body can mean too much work for the event loop."""
 
     def run(self) -> Mapping[str, Any]:
         """The answer. Its `count` is the number of records scored."""
