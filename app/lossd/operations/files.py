@@ -35,20 +35,35 @@ class Suggested(TypedDict, total=False):
     kind: Literal["binary", "categorical", "regression", "tokens", "documents"]
     """The evaluation that suits the file. The other members are its query's fields."""
     labels: str
+    """The column of true values."""
     positive_label: str
+    """The label that counts as 1."""
     classes: list[str]
+    """The classes that the scores' columns stand for."""
     probabilities: list[str]
+    """A column or pattern of probabilities for each model."""
     logits: list[str]
+    """A column or pattern of logits for each model."""
     predictions: list[str]
+    """A column of predicted values for each model."""
     log_probabilities: list[str]
+    """A column of the tokens' log-probabilities for each model."""
     log_likelihoods: list[str]
+    """A column of the documents' log-likelihoods for each model."""
     kl: list[str]
+    """A column of KL from the reference for each other model."""
     same_top: list[str]
+    """For each other model, a column that says where its top token is the reference's."""
     reference: str
+    """The model that the others are compared with."""
     bytes: str
+    """The column of lengths in bytes."""
     words: str
+    """The column of lengths in words."""
     groups: str
+    """The column that names each record's group."""
     ids: str
+    """The column that names each record."""
 
 
 @described
