@@ -89,6 +89,7 @@ ALIASES = {
 SUFFIXES = {
     ".csv": CSV,
     ".tsv": CSV,
+    ".txt": CSV,
     ".jsonl": JSON_LINES,
     ".ndjson": JSON_LINES,
     ".parquet": PARQUET,

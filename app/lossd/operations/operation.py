@@ -72,8 +72,6 @@ class Operation(Schema):
     path: ClassVar[str]
     summary: ClassVar[str]
     example: ClassVar[dict[str, Any]]
-    takes_files: ClassVar[bool] = True
-    """Whether it reads and writes formats other than JSON."""
 
     def run(self) -> Mapping[str, Any]:
         """The answer. Its `count` is the number of records scored."""
