@@ -85,8 +85,8 @@ def _check_finished(answer: dict[str, Any]) -> None:
 def _completion_choices(completion: Completion, request: str | None) -> list[Choice]:
     """A chat's choices share one prompt, which is scored once, with the first."""
     shared = prompt_positions(completion)
-    ids = completion.get("prompt_token_ids") or [each.actual.id for each in shared]
-    after_prompt, choices = _as_one(ids), []
+    ids: Sequence[int | None] = [position.actual.id for position in shared]
+    after_prompt, choices = _as_one(completion.get("prompt_token_ids") or ids), []
     for at, saved in enumerate(completion["choices"]):
         with _under("choices", at):
             positions = _own_positions(saved, bool(shared))
