@@ -1,8 +1,9 @@
 """A model's saved answers as a list of choices, each a run of scored tokens."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
@@ -19,7 +20,7 @@ from lossd.inputs.completions.positions import (
     prompt_positions,
 )
 
-_COMPLETION, _BATCH_LINE = TypeAdapter(Completion), TypeAdapter(BatchLine)
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class Choice(NamedTuple):
@@ -65,8 +66,8 @@ def _answer_choices(answer: Any) -> list[Choice]:
     _check_finished(answer)
     with _under():
         if "custom_id" not in answer or "choices" in answer:
-            return _completion_choices(_COMPLETION.validate_python(answer), None)
-        line = _BATCH_LINE.validate_python(answer)
+            return _completion_choices(_adapter(Completion).validate_python(answer), None)
+        line = _adapter(BatchLine).validate_python(answer)
     with _under("response", "body"):
         return _completion_choices(line["response"]["body"], line["custom_id"])
 
