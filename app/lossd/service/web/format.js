@@ -22,7 +22,7 @@ function magnitude(size) {
 
 export const range = (ends) => (ends ? ends.map(figure).join(" to ") : UNDEFINED);
 
-export const whole = (count) => count.toLocaleString(LOCALE);
+export const whole = (count) => count?.toLocaleString(LOCALE) ?? UNDEFINED;
 
 export const counted = (count, noun, plural = `${noun}s`) =>
   `${whole(count)} ${count === 1 ? noun : plural}`;

@@ -28,8 +28,8 @@ onFile((source) => {
       recallChoices(file, description.columns) ??
       suggestedChoices(description, isExample && EXAMPLE_CHOICES);
     showFacts(description);
-    offerChoices(description, first, (choices) => {
-      rememberChoices(file, description.columns, choices);
+    offerChoices(description, first, (choices, isChanged) => {
+      if (isChanged) rememberChoices(file, description.columns, choices);
       attempt("Evaluating…", (ask) => evaluate(ask, source, description, choices));
     });
   });

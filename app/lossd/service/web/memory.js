@@ -1,4 +1,4 @@
-// What this tab keeps until it is closed, so that Back and Reload return to the same report.
+// What this tab keeps until it is closed, so that Back returns to the same report.
 
 // A tab's storage holds about five million characters, and a data URL takes four for three bytes.
 const LARGEST_KEPT_FILE = 3_000_000;
@@ -13,9 +13,10 @@ export function rememberFile({ file, ...rest }) {
   if (file.size <= LARGEST_KEPT_FILE) reader.readAsDataURL(file);
 }
 
-/** The last file, on a return to the page. One that was too large to keep has only its `name`. */
+/** The last file, after Back or Forward. One that was too large to keep has only its `name`. */
 export function recallFile() {
-  if (performance.getEntriesByType("navigation")[0]?.type === "navigate") return null;
+  // A reload starts afresh, or it would show an old copy of a file that has since been mended.
+  if (performance.getEntriesByType("navigation")[0]?.type !== "back_forward") return null;
   const { dataUrl, ...facts } = kept("file") ?? {};
   if (!dataUrl) return facts.name && facts;
   const bytes = Uint8Array.from(atob(dataUrl.split(",")[1] ?? ""), (x) => x.charCodeAt(0));

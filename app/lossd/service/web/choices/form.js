@@ -12,6 +12,7 @@ export function hideChoices() {
   form.hidden = true;
 }
 
+/** `onChoice` is given the choices, and whether it was a change that brought them. */
 export function offerChoices(description, { fields, models }, onChoice) {
   // To the API an empty name means no column, so an unnamed one cannot be chosen.
   const columns = description.columns.filter(({ name }) => name);
@@ -33,7 +34,7 @@ export function offerChoices(description, { fields, models }, onChoice) {
       none: "1, true or yes",
       selected: changed ? valueOf("positive_label") : fields.positive_label,
     });
-    onChoice({ fields: Object.fromEntries(new FormData(form)), models });
+    onChoice({ fields: Object.fromEntries(new FormData(form)), models }, Boolean(changed));
   };
 
   form.reset();
@@ -61,6 +62,8 @@ export const applicableFields = () => controls.filter(applies).map(({ id }) => i
 
 /** What the page calls a query field, if it has a control for it. */
 export const controlName = (field) => byId(field)?.labels?.[0]?.textContent;
+
+export const unfoldControl = (field) => byId(field)?.closest("details")?.setAttribute("open", "");
 
 function showPartsOfKind() {
   const allows = (list, value) => list === undefined || list.split(" ").includes(value);

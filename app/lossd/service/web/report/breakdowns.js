@@ -15,12 +15,17 @@ export function groupSection(report) {
     bias !== undefined && `bias ${figure(bias)}`,
     perplexity !== undefined && `perplexity ${figure(perplexity)}`,
   ];
+  const hasIntervals = Object.values(models[0].groups).some(({ interval }) => interval);
   return section(
     "Groups",
     [
-      `The cost and its ${level(report.level)} interval for each `,
+      `The cost ${hasIntervals ? `and its ${level(report.level)} interval ` : ""}for each `,
       columns?.groups ? ["value of ", listed([columns.groups].flat()), "."] : "group.",
-      comparisons.length > 0 && [" Verdicts are against ", verbatim(comparisons[0].reference), "."],
+      comparisons.length > 0 && [
+        " A badge is a verdict against ",
+        verbatim(comparisons[0].reference),
+        "; with none, the group does not decide it.",
+      ],
     ],
     comparisons.map(regressionNote),
     breakdown("Groups", "Group", models, { field: "groups", details, verdictOf }),

@@ -49,7 +49,7 @@ function klQuantiles(models) {
     plot("KL by quantile", "quantiles", () => ({
       traces: models.map(trace),
       xaxis: { type: "category" },
-      yaxis: { type: "log", dtick: 1, exponentformat: "power" },
+      yaxis: { type: "log", dtick: 1, exponentformat: "e" },
     })),
     table("KL by quantile", ["Model", ...names], rows),
   ];

@@ -9,9 +9,13 @@ export function headline(report) {
   if (models.every(({ cost }) => Number(cost) === Infinity)) {
     return ["Every cost is infinite.", "Something happened that was given a probability of 0."];
   }
-  if (models.length === 1) return [costOf(models[0], report), againstBaseline(models[0], report)];
+  if (models.length === 1) {
+    const [only] = models;
+    return [costOf(verbatim(only.title), only, report), againstBaseline(only, report)];
+  }
   if (comparisons.length === 0) {
-    return ["The models cannot be ranked.", "Where tokens are censored, a cost is only a bound."];
+    const reason = "A verdict needs both models to have scored the same text, with nothing censored.";
+    return ["The models cannot be ranked.", reason];
   }
   const name = winner(models, [...comparisons, ...rematch]);
   const best = models.find((model) => model.name === name);
@@ -20,17 +24,17 @@ export function headline(report) {
   const beats = models.length > 2 ? ["It beats the runner-up, ", runnerUp] : ["It beats ", runnerUp];
   return [
     [verbatim(name), models.length > 2 ? " is the best model." : " is the better model."],
-    [beats, ". ", costOf({ ...best, title: null }, report), " ", againstBaseline(best, report)],
+    [beats, ". ", costOf("It", best, report), " ", againstBaseline(best, report)],
   ];
 }
 
 function withNoWinner({ comparisons, rematch }) {
-  const reference = verbatim(comparisons[0].reference);
+  const [{ reference }] = comparisons;
   const judged = (verdict) => comparisons.filter((each) => each.verdict === verdict);
   const clause = (verdict, one, many) => {
     const names = judged(verdict).map(({ model }) => model);
     const verb = names.length > 1 ? many : one;
-    return names.length > 0 && [listed(names), ` ${verb} `, reference.cloneNode(true), ". "];
+    return names.length > 0 && [listed(names), ` ${verb} `, verbatim(reference), ". "];
   };
   const [better, ...rest] = [
     clause("better", "beats", "beat"),
@@ -38,16 +42,16 @@ function withNoWinner({ comparisons, rematch }) {
     clause("undecided", "cannot be told apart from", "cannot be told apart from"),
     clause("worse", "is worse than", "are worse than"),
   ];
-  if (!better) return [["No model is shown to beat ", reference, "."], rest];
+  if (!better) return [["No model is shown to beat ", verbatim(reference), "."], rest];
   const caveat = rematch
     ? "No one model is shown to beat all the others."
-    : "The others are not compared with one another here.";
+    : "Each model is compared with the reference alone.";
   return [better, [rest, caveat]];
 }
 
-function costOf({ title, cost, cost_at_least: bound, perplexity }, { unit }) {
+function costOf(subject, { cost, cost_at_least: bound, perplexity }, { unit }) {
   return [
-    title === null ? "It" : verbatim(title),
+    subject,
     cost === undefined ? ` costs at least ${figure(bound)}` : ` costs ${figure(cost)}`,
     unit && ` ${unit}`,
     perplexity !== undefined && `, a perplexity of ${figure(perplexity)}`,

@@ -13,14 +13,16 @@ const mainColumns = ({ unit, level: share, quantile = [] }) => [
   ["interval", `${level(share)} interval`, range],
   ["cost_at_least", "Cost at least", atLeast],
   ["perplexity", "Perplexity", figure],
-  ["perplexity_interval", "Its interval", range],
+  ["perplexity_interval", `${level(share)} interval`, range],
   ["perplexity_at_least", "Perplexity at least", atLeast],
   ["bits_per_byte", "Bits per byte", figure],
   ["byte_perplexity", "Byte perplexity", figure],
   ["word_perplexity", "Word perplexity", figure],
+  ["count", "Tokens", whole],
   ["censored", "Censored", whole],
   ["entropy_at_least", "Entropy at least", atLeast],
   ["kl_at_least", "KL at least", atLeast],
+  ["kl_positions", "Tokens in that KL", whole],
   ["brier", "Brier", figure],
   ["accuracy", "Accuracy", percent],
   ["auc", "AUC", figure],
@@ -69,7 +71,9 @@ export function figureTable(label, allColumns, models, baseline) {
   return table(label, ["Model", ...columns.map(([, heading]) => heading)], rows);
 }
 
-function explanation({ count, clusters, noun, measure, columns, baseline_cost: baseline }) {
+function explanation({ models, count, clusters, noun, measure, columns, baseline_cost: baseline }) {
+  // Saved completions need not be of one text, and then each model counts its own tokens.
+  if ("count" in models[0]) return "The cost is the mean log loss of a token; lower is better.";
   const mean = columns?.weights ? "weighted mean" : "mean";
   return [
     `The cost is the ${mean} ${measure} of ${counted(count, noun)}`,

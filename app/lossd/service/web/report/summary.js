@@ -52,12 +52,14 @@ function unseenClassNote({ kind, models, columns = {}, classes_omitted: omitted 
 }
 
 function columnsUsed({ columns = {}, unused = [], positiveLabel, skipped }) {
+  const { labels, ...others } = columns;
   const entry = (term, ...content) =>
     element("div", {}, element("dt", {}, term), element("dd", {}, content));
   const names = (list) => listed([list].flat().map((name) => name || "(unnamed)"), MOST_LISTED);
   const entries = [
-    ...Object.entries(columns).map(([field, list]) => entry(roleOf(field), names(list))),
+    labels && entry("Labels", names(labels)),
     positiveLabel && entry("Positive label", verbatim(positiveLabel)),
+    ...Object.entries(others).map(([field, list]) => entry(roleOf(field), names(list))),
     unused.length > 0 && entry("Left out", names(unused)),
     skipped > 0 && entry("Skipped", `${counted(skipped, "record")} with no label`),
   ].filter(Boolean);
