@@ -156,7 +156,7 @@ def test_a_class_that_is_never_the_label_is_scored_and_named(home):
 def test_weights_can_be_switched_off(home):
     upload(home, {"label": LABELS, "p": SCORES, "Weights": range(1, 9)})
     expect_cost(home, "p", log_loss(LABELS, SCORES, sample_weight=range(1, 9)))
-    control(home, "Weights").select_option("")
+    home.get_by_role("combobox", name="Weights").select_option("")
     expect_cost(home, "p", log_loss(LABELS, SCORES))
 
 

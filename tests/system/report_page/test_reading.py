@@ -143,6 +143,7 @@ def test_text_from_the_file_stays_text(home):
     upload(home, {"label": LABELS, **models, "group": names * 2, "id": ["<i>7</i>"] * 8})
     control(home, "Kind of prediction").select_option("binary")
     control(home, "Record ids").select_option("id")
+    control(home, "Groups").select_option("group")
     for name in names:
         home.get_by_role("checkbox", name=name, exact=True).check()
     expect(table(home, "Models").get_by_role("rowheader")).to_have_text([*names, "Baseline"])
