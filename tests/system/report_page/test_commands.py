@@ -78,7 +78,7 @@ def test_numbers_flags_and_the_way_of_reading_are_passed_on(home, tmp_path):
     content = b"3.5|2.5\n|9.5\n1.5|4.5\n"
     (tmp_path / "bare.csv").write_bytes(content)
     upload(home, content, "bare.csv")
-    home.get_by_text("How to read the file").click()
+    expect(home.locator("#problem")).to_contain_text("set “First row” to Data")
     control(home, "First row").select_option("Data")
     expect(section(home, "File")).to_contain_text("3 rows")
     control(home, "Kind of prediction").select_option("regression")
