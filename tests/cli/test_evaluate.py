@@ -73,6 +73,8 @@ def test_saved_states_merge(evaluate, folder):
     expected = lossd.evaluations.binary(FRAME, labels="y", probabilities=["old", "new"])
     assert status == 0
     assert_same(json.loads(out)["models"], expected["models"], 1e-9)
+    (folder / "state-3.json").write_text(evaluate(f"{BOTH} --partial --unit bits")[1])
+    assert "state-3.json: The state differs in `unit`" in evaluate("merge 'state-*'")[2]
 
 
 def test_each_model_may_have_its_own_saved_answers(evaluate, folder):

@@ -55,6 +55,18 @@ def test_logits_are_cut_between_documents_but_never_across_a_shift(remote):
     assert "`shift`" in str(refused(remote.evaluations.tokens, **flat, shift=True))
 
 
+def test_saved_answers_are_cut_between_answers(remote):
+    class FromSdk:
+        def __init__(self, logprob):
+            content = [{"token": "a", "logprob": logprob, "bytes": [97], "top_logprobs": []}] * 5
+            self.model_dump = lambda **_: {"choices": [{"logprobs": {"content": content}}]}
+
+    models = {name: [FromSdk(-x) for x in RNG.random(90).tolist()] for name in "ab"}
+    expected = lossd.evaluations.completions(models=models)
+    assert expected["count"] == 450
+    assert_same(remote.evaluations.completions(models=models), expected, 1e-9)
+
+
 def test_a_list_of_options_is_not_cut(remote):
     request = {"labels": FRAME.y, "predictions": FRAME[["old", "new"]], "quantile": [0.1, 0.9]}
     expected = lossd.evaluations.regression(**request, loss="pinball")

@@ -30,18 +30,20 @@ def folder(tmp_path):
         part.to_parquet(tmp_path / "day" / f"part-{number}.parquet", index=False)
     for note in ("_SUCCESS", ".part-0.parquet", "README.md"):
         (tmp_path / "day" / note).write_text("?")
+    (tmp_path / "latest").symlink_to(tmp_path / "day")
     return tmp_path
 
 
 DATA_SETS = {
     "folder": lambda folder: folder,
     "glob": lambda folder: f"{folder}/*/part-*.parquet",
+    "glob of everything": lambda folder: f"{folder}/day/[!R]*",
     "deep glob": lambda folder: f"{folder}/**/*.parquet",
     "paths": lambda folder: [folder / "day" / f"part-{number}.parquet" for number in range(12)],
     "path generator": lambda folder: (folder / f"day/part-{at}.parquet" for at in range(12)),
     "frames": lambda _: [FRAME[:0], *parts(FRAME, 250)],
     "frame iterator": lambda _: iter(parts(FRAME, 70)),
-    "mappings": lambda _: (part.to_dict("list") for part in parts(FRAME, 70)),
+    "mappings": lambda _: (part.to_dict("list") for part in [FRAME[:0], *parts(FRAME, 70)]),
     "arrow reader": lambda _: pa.Table.from_pandas(FRAME).to_reader(100),
 }
 

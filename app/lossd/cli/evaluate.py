@@ -8,6 +8,7 @@ from pathlib import Path
 from lossd.cli.arguments import Arguments, parse
 from lossd.cli.messages import explain
 from lossd.cli.output import complain, write
+from lossd.cli.states import saved_states
 from lossd.errors import Error, InvalidError, quote
 from lossd.formats.document import Selection
 from lossd.formats.json.writer import dumps
@@ -63,19 +64,11 @@ def _call(arguments: Arguments) -> Call:
     if not (files or saved):
         raise Error("name a file to read")
     if "states" in fields:
-        states = [state for place in files for state in _states_at(place)]
+        states = [state for _, state in saved_states(files)]
         return Call.of(operation, None, {**options, "states": states})
     if saved_field and saved:
         options = {**options, saved_field: _saved_models(saved, saved_field)}
     return Call(operation, files or None, Selection(options, columns))
-
-
-def _states_at(place: str) -> list[str]:
-    """The states in files that hold what `--partial` printed."""
-    answers = saved_at(place)
-    if not all(isinstance(answer, dict) and "state" in answer for answer in answers):
-        raise Error(f"{place}: It holds no state. Save what --partial prints.")
-    return [answer["state"] for answer in answers]
 
 
 def _saved_models(texts: list[str], field: str) -> dict[str, list[object]]:
@@ -102,7 +95,7 @@ def _ask(url: str, call: Call) -> Answer:
 
 
 def _shortfalls(report: Answer, requirement: str) -> list[str]:
-    if not report["comparisons"]:
+    if not report.get("comparisons"):
         raise Error("--require needs a comparison, and so two models or more.")
     claim, holds = _REQUIREMENTS[requirement]
     return [

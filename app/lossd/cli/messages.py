@@ -5,6 +5,7 @@ import shlex
 
 from lossd.cli.arguments import Arguments
 from lossd.cli.output import option_of
+from lossd.cli.states import saved_states
 from lossd.errors import Error, FieldError
 from lossd.formats.files import read_batches
 from lossd.formats.options import READER_OPTIONS
@@ -22,6 +23,9 @@ _MISSING = re.compile(r"\b(is required|send one of)\b")
 def explain(error: Error, arguments: Arguments) -> str:
     if not error.errors:
         return printable(str(error))
+    if at := re.fullmatch(r"/states/(\d+)", error.errors[0]["pointer"]):
+        path, _ = list(saved_states(arguments.files))[int(at[1])]
+        return printable(f"{path}: The state {error.errors[0]['detail']}")
     fields = keywords_of(arguments.operation)
     missing = [fault for fault in error.errors if _MISSING.search(fault["detail"])]
     missing.sort(key=lambda fault: fault["pointer"] == "/models")

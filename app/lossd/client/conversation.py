@@ -17,7 +17,7 @@ from lossd.inputs.flaws import Flawed
 from lossd.library import local
 from lossd.library.batches import Batch, batches, is_data_set, whole
 from lossd.library.call import Call
-from lossd.library.columns import Columns
+from lossd.library.columns import COLUMN_TYPES, Columns
 from lossd.library.display.answers import Answer, presented
 from lossd.library.paths import is_path
 from lossd.library.streaming import Total
@@ -71,7 +71,7 @@ class _Sender:
         rows = max(columns.row_count, 1)
         while start < rows:
             values, stop = {**batch.values, "partial": True}, rows
-            if self._shard_bytes < columns.byte_count and len(columns.lengths) == 1:
+            if self._shard_bytes < columns.byte_count and columns.are_even:
                 stop = min(start + max(rows * self._shard_bytes // columns.byte_count, 1), rows)
                 values |= rows_of(columns.by_field, start, stop)
             with batch.place.in_errors():
@@ -85,8 +85,7 @@ class _Sender:
             start = stop
 
     def _shrink(self, error: TooLargeError, columns: Columns, refused_rows: int) -> None:
-        # Columns of different lengths are a fault, which shards could hide.
-        if not self._call.is_mergeable or len(columns.lengths) != 1:
+        if not self._call.is_mergeable or not columns.are_even:
             raise error
         if refused_rows == 1:
             raise TooLargeError(f"A single row is too large for the service. {error}")
@@ -115,7 +114,7 @@ def _restored(fault: FieldError, values: dict[str, Any], first_row: int) -> Inva
         name = next((name for name in value if pointer_to((name,)) == f"/{step}"), step)
         path, value = (*path, name), value.get(name)
     rest = [int(step) if step.isdecimal() else step for step in steps]
-    if rest and isinstance(rest[0], int) and hasattr(value, "shape"):
+    if rest and isinstance(rest[0], int) and isinstance(value, COLUMN_TYPES):
         rest[0] += first_row
     detail = fault["detail"]
     if isinstance(flawed := value, Flawed):

@@ -1,7 +1,6 @@
 """Cut a request's columns along their first axis."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -23,13 +22,14 @@ def rows_of(values: Mapping[str, Any], start: int, stop: int) -> dict[str, Any]:
 
 
 def _rows(column: Any, start: int, stop: int) -> Any:
-    if column is None or isinstance(column, np.ndarray):
+    if column is None or isinstance(column, np.ndarray | list):
         return column if column is None else column[start:stop]
     flat = _flat_span(column, start, stop)
     if isinstance(column, Names):
         part: Any = taken(column, np.arange(flat.start, flat.stop).reshape(-1, *column.shape[1:]))
         first_text = column.first_text - flat.start
-        return replace(part, first_text=first_text if 0 <= first_text < part.size else 0)
+        first_text = first_text if 0 <= first_text < part.size else 0
+        return Names(part.texts, part.shape, column.from_file, first_text)
     if isinstance(column, Ragged):
         values = _rows(column.values, flat.start, flat.stop)
         return Ragged(values, column.lengths[start:stop], _rows(column.is_null, start, stop))

@@ -58,6 +58,8 @@ class _Writer:
             return [self.without_columns(item, (*path, at)) for at, item in enumerate(value)]
         if isinstance(value, np.generic):
             return value.item()
+        if hasattr(value, "model_dump"):  # An answer from a vendor's SDK.
+            return self.without_columns(value.model_dump(), path)
         raise InvalidError(f"is of the type {type(value).__name__}, which cannot be sent", *path)
 
     def _column(self, column: ReadColumn | None) -> Any:

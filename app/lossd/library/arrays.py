@@ -124,7 +124,9 @@ def _as_kernel_type(array: Array) -> Array:
 def _from_sequence(items: Sequence[Any], reading: Reading) -> ReadColumn:
     if isinstance(items, range):
         return np.arange(items.start, items.stop, items.step)
-    if len(items) and hasattr(items[0], "__array__") and all(map(is_array, items)):
+    if not items:
+        return np.empty(0)
+    if hasattr(items[0], "__array__") and all(map(is_array, items)):
         rows: list[Any] = [to_column(item, reading) for item in items]
         if all(type(row) is np.ndarray for row in rows):
             if len({row.shape for row in rows}) == 1:

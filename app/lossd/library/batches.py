@@ -21,7 +21,7 @@ from lossd.library.progress import progress
 from lossd.library.tables import is_table, read_table
 from lossd.operations.refusals import located
 
-_ROW_IN_POINTER = re.compile(r"^(/models/[^/]*/[^/]+/|/(?!models/)[^/]+/)([0-9]+)")
+_ROW_IN_POINTER = re.compile(r"^(/models/[^/]*/(?:[a-z_]+/)?|/(?!models/)[^/]+/)([0-9]+)")
 
 
 class Place(NamedTuple):
@@ -97,8 +97,6 @@ def whole(call: Call) -> Batch:
 
 def batches(call: Call) -> Generator[Batch]:
     """The first batch chooses the columns and the classes for them all."""
-    if _has_arrays(call):
-        raise UnsupportedError("An array cannot stand beside several tables; put it in each.")
     # `enumerate` would keep each part while the next is made.
     parts, numbers, reader = _parts(call), count(1), BatchReader(call)
     with progress(parts) as advance:
@@ -138,6 +136,8 @@ class BatchReader:
     """Reads the tables of one data set alike."""
 
     def __init__(self, call: Call) -> None:
+        if _has_arrays(call):
+            raise UnsupportedError("An array cannot stand beside several tables; put it in each.")
         self._operation, self._selection = call.operation, call.selection
         self._options = frozenset(call.selection.options)
         self.columns_used: ColumnsUsed | None = None
@@ -161,6 +161,8 @@ class BatchReader:
         place = Place(name, options=self._options)
         with place.in_errors():
             document = read_table(table, self._selection, self._operation)
+            if Columns(document.values, self._operation).lengths == {0}:
+                return
             self._admit(document)
         yield Batch(*document, place, is_borrowed)
 

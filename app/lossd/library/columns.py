@@ -5,14 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from lossd.inputs.flaws import Flawed, ReadColumn, values_of
+from lossd.inputs.flaws import Flawed, ReadColumn
 from lossd.inputs.names import Names
 from lossd.inputs.ragged import Ragged
-from lossd.inputs.roles import Kind
+from lossd.inputs.roles import Kind, field_of
 from lossd.library.call import keywords_of
 from lossd.operations.operation import Operation
 
-COLUMN_TYPES = (np.ndarray, Names, Ragged, Flawed)
+COLUMN_TYPES = (np.ndarray, Names, Ragged, Flawed, list)
+"""A list holds a model's saved answers."""
+
+_OF_MODELS = (Kind.OBJECT, Kind.SAVED)
+_SAVED_ANSWER_BYTES = 1 << 16
 
 
 class Columns:
@@ -21,13 +25,25 @@ class Columns:
         self.by_field = {
             name: value
             for name, value in values.items()
-            if name in fields and (fields[name].is_column or fields[name].kind is Kind.OBJECT)
+            if name in fields and (fields[name].is_column or fields[name].kind in _OF_MODELS)
         }
-        self._all = list(_leaves(self.by_field))
+        self._saved = field_of(Kind.SAVED, fields)
+        # A lone saved answer is a dict, and the lists inside it are no columns.
+        self._all = list(_leaves(self.by_field, 1 if self._saved else 2))
 
     @property
     def lengths(self) -> set[int]:
-        return {column.shape[0] for column in self._all if column.shape}
+        shapes = ((len(each),) if isinstance(each, list) else each.shape for each in self._all)
+        return {shape[0] for shape in shapes if shape}
+
+    @property
+    def are_even(self) -> bool:
+        """Whether they can be cut alike. Shards could hide the fault of a column that is short."""
+        saved = self.by_field.get(self._saved or "", {})
+        has_lone_answer = isinstance(saved, dict) and not all(
+            type(x) is list for x in saved.values()
+        )
+        return len(self.lengths) == 1 and not has_lone_answer
 
     @property
     def row_count(self) -> int:
@@ -36,16 +52,20 @@ class Columns:
     @property
     def byte_count(self) -> int:
         """About how much memory they take."""
-        total = 0
-        for column in map(values_of, self._all):
-            flat = column.values if isinstance(column, Ragged) else column
-            total += flat.nbytes if isinstance(flat, np.ndarray) else 8 * flat.size
-        return total
+        return sum(map(_byte_count, self._all))
 
 
-def _leaves(values: Mapping[str, Any]) -> Iterator[ReadColumn]:
+def _byte_count(column: ReadColumn | list[Any]) -> int:
+    if isinstance(column, Flawed | Ragged):
+        return _byte_count(column.values)
+    if isinstance(column, list):
+        return _SAVED_ANSWER_BYTES * len(column)
+    return column.nbytes if isinstance(column, np.ndarray) else 8 * column.size
+
+
+def _leaves(values: Mapping[str, Any], depth: int) -> Iterator[ReadColumn | list[Any]]:
     for value in values.values():
         if isinstance(value, COLUMN_TYPES):
             yield value
-        elif isinstance(value, dict):
-            yield from _leaves(value)
+        elif isinstance(value, dict) and depth:
+            yield from _leaves(value, depth - 1)

@@ -151,4 +151,7 @@ def _saved(models: Any) -> Any:
     """Another program's answers stay as they are, but a model's may be in a file."""
     if not isinstance(models, Mapping):
         return models
-    return {name: saved_at(each) if is_path(each) else each for name, each in models.items()}
+    return {
+        _unicode(str(name)): saved_at(each) if is_path(each) else each
+        for name, each in models.items()
+    }

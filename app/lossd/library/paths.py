@@ -13,6 +13,9 @@ from lossd.formats.saved import decode_saved
 from lossd.library.display.tables import printable
 from lossd.limits import UNLIMITED
 
+# Spark and its kin keep their own notes beside the data, under names such as _SUCCESS.
+_NOTES = (".", "_")
+
 
 def is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
@@ -37,22 +40,29 @@ def files_at(place: str | os.PathLike[str]) -> list[Path]:
     text = os.path.expanduser(place)  # noqa: PTH111 - Path's own raises for an unknown user.
     if "://" in text:
         raise UnsupportedError(f"{printable(text)}: lossd reads local files; download it first.")
-    matches = [text] if os.path.lexists(text) else glob.glob(text, recursive=True)  # noqa: PTH207
+    matches = [Path(text)] if os.path.lexists(text) else _matching(text)
     if not matches:
         raise UnreadableError(f"{printable(text)}: There is no such file or folder.")
-    # `**` matches a folder and also what it holds.
-    files = {file for match in map(Path, matches) for file in _within(match)}
+    found = sorted((file for match in matches for file in _within(match)), key=_natural_order)
+    # `**` matches a folder and also what it holds, and a link such as `latest` repeats a folder.
+    files: dict[str, Path] = {}
+    for file in found:
+        files.setdefault(os.path.realpath(file), file)
     if not files:
         raise UnreadableError(f"{printable(text)}: The folder holds no file that lossd reads.")
-    return sorted(files, key=_natural_order)
+    return list(files.values())
+
+
+def _matching(pattern: str) -> list[Path]:
+    paths = map(Path, glob.glob(pattern, recursive=True))  # noqa: PTH207 - Path's needs a root.
+    return [path for path in paths if not path.name.startswith(_NOTES)]
 
 
 def _within(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     try:
-        # Spark and its kin keep their own notes beside the data, under names such as _SUCCESS.
-        entries = [entry for entry in path.iterdir() if not entry.name.startswith((".", "_"))]
+        entries = [entry for entry in path.iterdir() if not entry.name.startswith(_NOTES)]
     except OSError as error:
         raise UnreadableError(f"{printable(str(path))}: {error.strerror}.") from None
     return [file for entry in entries if _may_hold_data(entry) for file in _within(entry)]

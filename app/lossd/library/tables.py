@@ -1,6 +1,6 @@
 """Recognise a table in memory, and fill a request's fields from it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from itertools import chain
 from typing import Any
 
@@ -38,10 +38,10 @@ def read_table(table: Any, selection: Selection, operation: type[Operation]) -> 
     if is_instance(table, "polars", "LazyFrame"):
         table = table.collect()
     if (frame := _as_frame(table)) is None:
-        several = "Only an evaluation reads several tables. " if isinstance(table, Iterator) else ""
         raise UnsupportedError(
-            f"{several}A table is a pandas, Polars or Arrow frame, a mapping of arrays or a path, "
-            f"not {type(table).__name__}. An array goes by keyword, as in `labels=y`."
+            "A table is a pandas, Polars or Arrow frame, a mapping of arrays or a path, not "
+            f"{type(table).__name__}. An array goes by keyword, as in `labels=y`, and only an "
+            "evaluation reads several tables or a Dask frame."
         )
     return bind(frame, selection, fields, UNLIMITED)
 
