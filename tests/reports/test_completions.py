@@ -105,7 +105,7 @@ def legacy_with_ids(text, k):
 
 
 def legacy_with_bytes(text, k):
-    return legacy(text, k, lambda t: f"bytes:\\x{spelling(t).hex()}" if t < 3 else shown(t))
+    return legacy(text, k, lambda t: f"bytes:\\x{spelling(t).hex()}")
 
 
 def prompt_logprobs(text, k):
@@ -221,6 +221,19 @@ def test_the_actual_token_sets_the_cap_only_within_the_top_k():
     beyond = {"a": 0.375, "b": 0.25, "z": 0.125}
     masses = [0.5, 0.25, 0.25, 0.375, 0.25, 0.25, 0.125]
     assert_close(entropy_of(first, beyond), -np.dot(masses, np.log(masses)) / 2)
+
+
+def test_tokens_that_may_only_display_alike_prove_nothing():
+    def saved(the):
+        tops = [{"a": -0.5, "b": -2.0, "c": -3.0}, {"a": np.log(0.25), "the": np.log(the)}]
+        return legacy_of(tokens=["a", "a"], token_logprobs=[-0.5, np.log(0.25)], top_logprobs=tops)
+
+    model = evaluate(saved(0.01), saved(0.125))["models"]["q"]
+    assert (model["kl_at_least"], model["kl_positions"]) == (0, 2)
+    # The second list is short, so all that it leaves out may be one token that it overwrote.
+    first = np.exp([-0.5, -2, -3, -3, -3, -3, -3])
+    masses = [*first, 1 - first.sum(), 0.25, 0.125, 0.625]
+    assert_close(model["entropy_at_least"], -np.dot(masses, np.log(masses)) / 2)
 
 
 def test_kl_stops_after_the_texts_part_and_stays_finite():

@@ -9,7 +9,6 @@ from pydantic import GetPydanticSchema
 
 from lossd.errors import InvalidError
 from lossd.inputs.arrays import (
-    FINITE,
     LOG_PROBABILITY,
     NON_NEGATIVE,
     SCORES,
@@ -71,7 +70,6 @@ def by_document(
 TokenLogProbabilities = Annotated[
     Array | Ragged, SCORES, by_document(LOG_PROBABILITY.validate, float | Literal["-Infinity"])
 ]
-TokenNumbers = Annotated[Array | Ragged, Role(Kind.NUMBERS), by_document(FINITE.validate, float)]
 TokenNonNegative = Annotated[
     Array | Ragged, Role(Kind.NUMBERS), by_document(NON_NEGATIVE.validate, float | bool)
 ]

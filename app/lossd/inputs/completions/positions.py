@@ -18,7 +18,7 @@ from lossd.inputs.tokens import PLACEHOLDER
 
 _ID = re.compile(r"token_id:(\d{1,18})", re.ASCII)
 _ESCAPED_BYTE = re.compile(rb"\\x([0-9a-fA-F]{2})")
-_REPLACEMENT = "\N{REPLACEMENT CHARACTER}".encode()
+_REPLACEMENT = "\N{REPLACEMENT CHARACTER}"
 
 
 class Token(NamedTuple):
@@ -105,29 +105,29 @@ def prompt_positions(prompt: Prompt) -> list[Position]:
 
 
 def legacy_token(text: str, logprob: float = 0.0) -> Token:
-    """This layout writes a token's bytes as UTF-8, or else escaped after `bytes:`."""
+    """Plain text is not taken for bytes: some tokenisers show "the" and " the" alike."""
     if named := _ID.fullmatch(text):
         return Token(logprob, text, int(named[1]))
-    spelling = text.encode(errors="surrogatepass")
-    if text.startswith("bytes:"):
-        spelling = _ESCAPED_BYTE.sub(lambda byte: bytes([int(byte[1], 16)]), spelling[6:])
-    return Token(logprob, text, None, _unless_lost(spelling))
+    if not text.startswith("bytes:"):
+        return Token(logprob, text)
+    escaped = text.removeprefix("bytes:").encode(errors="surrogatepass")
+    spelling = _ESCAPED_BYTE.sub(lambda byte: bytes([int(byte[1], 16)]), escaped)
+    return Token(logprob, text, None, spelling)
 
 
 def _chat_token(token: ChatToken) -> Token:
     text = token["token"]
     if named := _ID.fullmatch(text):
         return Token(token["logprob"], text, int(named[1]))
-    spelling = _unless_lost(bytes(token.get("bytes") or ()))
-    return Token(token["logprob"], text, token.get("id"), spelling)
-
-
-def _unless_lost(spelling: bytes) -> bytes | None:
-    return spelling if spelling and _REPLACEMENT not in spelling else None
+    spelling = bytes(token.get("bytes") or ())
+    is_known = spelling and _REPLACEMENT.encode() not in spelling
+    return Token(token["logprob"], text, token.get("id"), spelling if is_known else None)
 
 
 def _is_nameless(token: Token) -> bool:
-    return token.id is None and token.spelling is None
+    """Whether all that is known of it is a text that every part of a character shows as."""
+    is_garbled = not token.text or _REPLACEMENT in token.text
+    return is_garbled and token.id is None and token.spelling is None
 
 
 def _first_listed(entry: dict[int, PromptToken], top: dict[int, Token]) -> Token | None:
