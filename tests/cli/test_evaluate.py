@@ -137,11 +137,15 @@ def test_a_requirement_sets_the_status(evaluate, changes, options, better, not_w
         (f"{BOTH} --partial --require better", "--partial"),
         (f"{BOTH} --html nowhere/a.html", "nowhere/a.html"),
         (f"{BOTH} --url localhost", "http://"),
+        ("binary empty.csv --labels y --logits z", "empty.csv: The data set has no rows"),
+        ("binary request.json", "(at /models/a/logits/1)"),
         ("merge a.csv", "a.csv"),
         ("completions --models a.json", "NAME=FILE"),
     ],
 )
-def test_bad_input_gets_one_line_and_status_2(evaluate, line, cause):
+def test_bad_input_gets_one_line_and_status_2(evaluate, folder, line, cause):
+    (folder / "empty.csv").write_text("y,z\n")
+    (folder / "request.json").write_text('{"labels":[1,0],"models":{"a":{"logits":[1,null]}}}')
     status, out, err = evaluate(line)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert cause in err

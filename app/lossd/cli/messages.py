@@ -10,7 +10,7 @@ from lossd.errors import Error, FieldError
 from lossd.formats.files import read_batches
 from lossd.formats.options import READER_OPTIONS
 from lossd.formats.query import select
-from lossd.inputs.roles import Fields, Kind
+from lossd.inputs.roles import Fields
 from lossd.library.call import keywords_of
 from lossd.library.display.tables import printable
 from lossd.library.paths import files_at
@@ -18,6 +18,7 @@ from lossd.operations.files import DescribeFile
 from lossd.operations.run import run
 
 _MISSING = re.compile(r"\b(is required|send one of)\b")
+_PLACE = re.compile(r"\b(data row|index) ")
 
 
 def explain(error: Error, arguments: Arguments) -> str:
@@ -40,12 +41,15 @@ def _describe(fault: FieldError, fields: Fields) -> str:
         return option_of(name[1]) if name[1] in fields else name[0]
 
     detail = re.sub(r"`(\w+)`", as_option, fault["detail"])
-    steps = fault["pointer"].split("/")[1:]
-    # A model's scores have the path /models/NAME/FIELD.
-    field = next((step for step in (*steps[2:3], *steps[:1]) if step in fields), None)
-    if field is None or field == "states" or fields[field].kind is Kind.OBJECT:
+    pointer = fault["pointer"]
+    if pointer == "/models":
         return detail.replace("is required", "a model is required")
-    return f"{option_of(field)}: {detail}"
+    # A model's scores have the path /models/NAME/FIELD.
+    field, *index = re.sub(r"^/models/[^/]*(?=/)", "", pointer)[1:].split("/")
+    if field in fields and (not index or _PLACE.search(detail)):
+        return f"{option_of(field)}: {detail}"
+    # In a file that is no table, such as saved JSON, only the pointer says where the fault is.
+    return f"{detail} (at {pointer})" if pointer else detail
 
 
 def _suggested_command(arguments: Arguments) -> str | None:

@@ -140,11 +140,12 @@ class BatchReader:
             raise UnsupportedError("An array cannot stand beside several tables; put it in each.")
         self._operation, self._selection = call.operation, call.selection
         self._options = frozenset(call.selection.options)
+        self._last_name = ""
         self.columns_used: ColumnsUsed | None = None
 
     def from_file(self, path: Path, advance: Callable[[int], object]) -> Iterator[Batch]:
         documents = read_batches(path, self._selection, self._operation.file_fields(), advance)
-        first_row = 0
+        first_row, self._last_name = 0, str(path)
         while True:
             place = Place(str(path), first_row, self._options)
             with place.in_errors():
@@ -168,7 +169,8 @@ class BatchReader:
 
     def check_any(self) -> None:
         if self.columns_used is None:
-            raise located(InvalidError("The data set has no rows."))
+            with Place(self._last_name).in_errors():
+                raise InvalidError("The data set has no rows.")
 
     def _admit(self, document: Document) -> None:
         used = Batch(*document).columns_used()
