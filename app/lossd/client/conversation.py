@@ -37,8 +37,8 @@ def converse(call: Call, retries: int) -> Conversation[Answer]:
         return presented((yield from sender.answer(whole(call))))
     with closing(batches(call)) as each:
         # Only one request is exact. To look ahead in an iterator would spoil its last batch.
-        is_on_disk = is_path(call.table) or isinstance(call.table, list | tuple)
-        ahead = list(islice(each, 2 if is_on_disk else 0))
+        is_stored = is_path(call.table) or isinstance(call.table, list | tuple)
+        ahead = list(islice(each, 2 if is_stored else 0))
         if len(ahead) == 1:
             return presented((yield from sender.answer(ahead[0])))
         for batch in chain((ahead.pop(0) for _ in range(len(ahead))), each):
@@ -87,7 +87,7 @@ class _Sender:
     def _shrink(self, error: TooLargeError, columns: Columns, refused_rows: int) -> None:
         if not self._call.is_mergeable or not columns.are_even:
             raise error
-        if refused_rows == 1:
+        if refused_rows <= 1:
             raise TooLargeError(f"A single row is too large for the service. {error}")
         half = columns.byte_count * refused_rows // (2 * columns.row_count)
         self._shard_bytes = min(half, _SHARD_BYTES)

@@ -52,7 +52,7 @@ class Columns:
     @property
     def byte_count(self) -> int:
         """About how much memory they take."""
-        return sum(map(_byte_count, self._all))
+        return max(sum(map(_byte_count, self._all)), self.row_count)
 
 
 def _byte_count(column: ReadColumn | list[Any]) -> int:
