@@ -48,7 +48,9 @@ function couldHoldScores({ type, values, is_index: isIndex }, kind) {
 
 function row(model, kind, isChosen) {
   const box = element("input", { type: "checkbox", checked: isChosen ? "" : null });
-  const scales = SCALES[kind].map((scale) => new Option(scale, scale, false, scale === model.scale));
+  const scales = SCALES[kind].map(
+    (scale) => new Option(scale, scale, false, scale === model.scale),
+  );
   const select = element("select", { "aria-label": `Scores of ${model.name}` }, scales);
   select.hidden = scales.length < 2;
   return {

@@ -23,7 +23,9 @@ export function openQuestion({ fields, models }) {
 /** Only the API knows which two labels it can read unaided, so its refusal raises this question. */
 export function positiveQuestion({ errors = [] }) {
   const { value, options } = byId("positive_label");
-  const isAsked = errors.some(({ pointer, detail }) => `${pointer} ${detail}`.includes("positive_label"));
+  const isAsked = errors.some(({ pointer, detail }) =>
+    `${pointer} ${detail}`.includes("positive_label"),
+  );
   const labels = [...options].filter((option) => option.value);
   return isAsked && !value && labels.length === 2 ? fieldQuestion("positive_label") : null;
 }

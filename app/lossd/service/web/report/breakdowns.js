@@ -10,6 +10,8 @@ export function groupSection(report) {
   if (!models[0].groups) return null;
   const verdictOf = ({ name }, group) =>
     comparisons.find(({ model }) => model === name)?.groups?.[group]?.verdict;
+  const setbacks = comparisons.map(setbackOf).filter(({ groups }) => groups.length > 0);
+  const pinned = setbacks.flatMap(({ groups }) => groups);
   const details = ({ interval, bias, perplexity }) => [
     interval && range(interval),
     bias !== undefined && `bias ${figure(bias)}`,
@@ -27,8 +29,8 @@ export function groupSection(report) {
         "; with none, the group does not decide it.",
       ],
     ],
-    comparisons.map(regressionNote),
-    breakdown("Groups", "Group", models, { field: "groups", details, verdictOf }),
+    setbacks.map(setbackNote),
+    breakdown("Groups", "Group", models, { field: "groups", details, verdictOf, pinned }),
     omissionNote(omitted, "group"),
   );
 }
@@ -47,7 +49,8 @@ export function classSection({ models, classes_omitted: omitted }) {
   );
 }
 
-function breakdown(label, heading, models, { field, details, verdictOf = () => undefined }) {
+/** Each model's worst part comes first, with any that are `pinned`, and the rest by their cost. */
+function breakdown(label, heading, models, { field, details, verdictOf, pinned = [] }) {
   const parts = Object.entries(models[0][field]);
   const costsOf = (name) => models.map((model) => Number(model[field]?.[name]?.cost ?? -Infinity));
   const allCosts = parts.map(([name]) => costsOf(name));
@@ -57,19 +60,19 @@ function breakdown(label, heading, models, { field, details, verdictOf = () => u
   });
   const scale = allCosts.flat().reduce((a, b) => (b > a && b < Infinity ? b : a), 0);
   const rows = parts.map(([name, { count }], place) => {
-    const [costs, verdicts] = [allCosts[place], models.map((model) => verdictOf(model, name))];
-    const cells = models.map((model, at) => {
+    const costs = allCosts[place];
+    const cells = models.map((model) => {
       const figures = model[field]?.[name] ?? {};
-      return cell(figures.cost, scale, model, verdicts[at], details(figures));
+      return cell(figures.cost, scale, model, verdictOf?.(model, name), details(figures));
     });
     return {
       cells: [verbatim(name), whole(count), ...cells],
       keys: [name, count, ...costs],
       rank: Math.max(...costs),
-      isPinned: worstPlaces.includes(place) || verdicts.includes("worse"),
+      isPinned: worstPlaces.includes(place) || pinned.includes(name),
     };
   });
-  rows.sort((a, b) => b.rank - a.rank || 0);
+  rows.sort((a, b) => b.isPinned - a.isPinned || b.rank - a.rank || 0);
   return sortableTable(label, [heading, "Count", ...models.map(modelName)], rows);
 }
 
@@ -79,15 +82,22 @@ function cell(cost, scale, { colour }, verdict, details) {
   return [
     verdict && verdict !== "undecided" && badge(verdict),
     element("span", { class: "meter", style }, figure(cost)),
-    element("small", {}, details.filter(Boolean).join(" · ")),
+    element(
+      "small",
+      {},
+      details.filter(Boolean).map((text) => element("span", {}, text)),
+    ),
   ];
 }
 
-function regressionNote({ model, reference, verdict, groups = {} }) {
+/** The groups in which a model is worse, though its overall verdict does not say so. */
+function setbackOf({ model, reference, verdict, groups = {} }) {
   const worse = Object.keys(groups).filter((name) => groups[name].verdict === "worse");
-  if (worse.length === 0 || verdict === "worse") return null;
-  return note(verbatim(model), " is worse than ", verbatim(reference), " in ", listed(worse), ".");
+  return { model, reference, groups: verdict === "worse" ? [] : worse };
 }
+
+const setbackNote = ({ model, reference, groups }) =>
+  note(verbatim(model), " is worse than ", verbatim(reference), " in ", listed(groups), ".");
 
 const omissionNote = (omitted, ...noun) =>
   omitted > 0 && note(`Only the largest are shown, which leaves out ${counted(omitted, ...noun)}.`);

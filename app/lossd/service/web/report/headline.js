@@ -14,14 +14,16 @@ export function headline(report) {
     return [costOf(verbatim(only.title), only, report), againstBaseline(only, report)];
   }
   if (comparisons.length === 0) {
-    const reason = "A verdict needs both models to have scored the same text, with nothing censored.";
+    const reason =
+      "A verdict needs both models to have scored the same text, with nothing censored.";
     return ["The models cannot be ranked.", reason];
   }
   const name = winner(models, [...comparisons, ...rematch]);
   const best = models.find((model) => model.name === name);
   if (!best) return withNoWinner(report);
   const runnerUp = verbatim(byCost(models)[1]);
-  const beats = models.length > 2 ? ["It beats the runner-up, ", runnerUp] : ["It beats ", runnerUp];
+  const beats =
+    models.length > 2 ? ["It beats the runner-up, ", runnerUp] : ["It beats ", runnerUp];
   return [
     [verbatim(name), models.length > 2 ? " is the best model." : " is the better model."],
     [beats, ". ", costOf("It", best, report), " ", againstBaseline(best, report)],

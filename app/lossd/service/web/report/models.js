@@ -59,13 +59,17 @@ export const calibrationTable = (models) => figureTable("Calibration", CALIBRATI
 
 /** A row for each model, in those of the columns that any model has. */
 export function figureTable(label, allColumns, models, baseline) {
-  const columns = allColumns.filter(([field]) => models.some((model) => model[field] !== undefined));
+  const columns = allColumns.filter(([field]) =>
+    models.some((model) => model[field] !== undefined),
+  );
   const rows = models.map((model) => [
     modelName(model),
     ...columns.map(([field, , write]) => write(model[field])),
   ]);
   if (baseline) {
-    const cells = columns.map(([field, , write]) => (field in baseline ? write(baseline[field]) : ""));
+    const cells = columns.map(([field, , write]) =>
+      field in baseline ? write(baseline[field]) : "",
+    );
     rows.push([element("span", { class: "baseline" }, "Baseline"), ...cells]);
   }
   return table(label, ["Model", ...columns.map(([, heading]) => heading)], rows);

@@ -48,14 +48,22 @@ function unseenClassNote({ kind, models, columns = {}, classes_omitted: omitted 
   const seen = new Set(ofLabels);
   const unseen = (columns.logits ?? []).filter((name) => !seen.has(folded(name)));
   if (unseen.length === 0) return null;
-  return note("Scored as a class, but never a label: ", listed(unseen), ". Is each really a class?");
+  return note(
+    "Scored as a class, but never a label: ",
+    listed(unseen),
+    ". Is each really a class?",
+  );
 }
 
 function columnsUsed({ columns = {}, unused = [], positiveLabel, skipped }) {
   const { labels, ...others } = columns;
   const entry = (term, ...content) =>
     element("div", {}, element("dt", {}, term), element("dd", {}, content));
-  const names = (list) => listed([list].flat().map((name) => name || "(unnamed)"), MOST_LISTED);
+  const names = (list) =>
+    listed(
+      [list].flat().map((name) => name || "(unnamed)"),
+      MOST_LISTED,
+    );
   const entries = [
     labels && entry("Labels", names(labels)),
     positiveLabel && entry("Positive label", verbatim(positiveLabel)),

@@ -6,16 +6,17 @@ import { modelName, section, table } from "./parts.js";
 
 const asWritten = (value = "") => element("bdi", { class: "cut", title: `${value}` }, `${value}`);
 
-function predicted(value) {
-  if (typeof value === "string") return asWritten(value);
-  return [value].flat().map(figure).join(", ");
+/** A class stays as it is written, and a measurement is rounded. */
+function outcome(value) {
+  if (Array.isArray(value)) return value.map(figure).join(", ");
+  return typeof value === "number" && !Number.isInteger(value) ? figure(value) : asWritten(value);
 }
 
 // The loss comes first, so that nothing long can push it out of sight.
 const COLUMNS = [
   ["loss", "Loss", (loss) => element("strong", {}, figure(loss))],
-  ["label", "Label", asWritten],
-  ["prediction", "Prediction", predicted],
+  ["label", "Label", outcome],
+  ["prediction", "Prediction", outcome],
   ["id", "Id", asWritten],
   ["group", "Group", asWritten],
 ];
@@ -25,7 +26,7 @@ export function worstSection({ models, noun }) {
   if (listings.length === 0) return null;
   return section(
     `Worst ${noun}s`,
-    `The largest losses, unweighted. Row 1 is the first ${noun} of the data.`,
+    `The largest losses, unweighted. Number 1 is the first ${noun} of the data.`,
     element("div", { class: "per-model worst" }, listings),
   );
 }
@@ -36,7 +37,7 @@ function listing(model) {
     whole(record.index + 1),
     ...columns.map(([field, , write]) => write(record[field])),
   ]);
-  const headings = ["Row", ...columns.map(([, heading]) => heading)];
+  const headings = ["No.", ...columns.map(([, heading]) => heading)];
   return element(
     "div",
     {},
