@@ -21,7 +21,7 @@ from lossd.inputs.roles import Kind, Role
 from lossd.limits import UNLIMITED, Limits
 from lossd.service.unpacking import parent
 from tests.formats.files import as_arrow, as_parquet, as_workbook
-from tests.support import wait_until
+from tests.support import answer, wait_until
 
 FIELDS = {"a": Role(Kind.NUMBERS)}
 LIMITS = Limits(body_bytes=1_000_000, numbers=100_000, json_answer_numbers=0)
@@ -67,6 +67,13 @@ def test_arrays_larger_than_the_shared_window(monkeypatch, has_shared_memory):
         PARQUET, as_parquet({"a": numbers}), Selection({}), FIELDS, UNLIMITED
     )
     assert (values["a"] == numbers).all()
+
+
+def test_a_wide_csv_in_a_form_stays_under_the_cap(client):
+    rows = [[f"c{at}" for at in range(1_000)], *[["0.123456789"] * 1_000] * 300]
+    form = {"file": ("wide.csv", "\n".join(map(",".join, rows)))}
+    described = answer(client.post("/v1/files/describe", files=form))
+    assert (described["count"], described["column_count"]) == (300, 1_000)
 
 
 def far_cell():

@@ -27,6 +27,9 @@ _ENVIRONMENT = {
     # glibc keeps this much between files, which saves faulting it in again.
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+    # Arrow reserves a whole block for each column of a CSV and then frees it. The scraps that glibc
+    # caches would keep each block from being used again, and a wide file would pass the cap.
+    "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0",
 }
 _OUT_OF_MEMORY = re.compile(rb"bad_alloc|memory allocation of|MemoryError|Out of memory")
 
