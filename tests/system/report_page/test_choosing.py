@@ -190,6 +190,11 @@ def test_every_table_format_can_be_dropped_in_after_a_file_that_is_none(home):
         expect_cost(home, f"p_m{at}", log_loss(LABELS, SCORES))
 
 
+def test_a_file_with_no_rows_is_told_so(home):
+    upload(home, {"label": [], "p": []})
+    expect(home.locator("#problem")).to_contain_text("The file has no rows.")
+
+
 def test_another_sheet_can_be_named(home):
     with pd.ExcelWriter(content := io.BytesIO()) as book:
         pd.DataFrame({"notes": ["See the next sheet"]}).to_excel(book, sheet_name="About")

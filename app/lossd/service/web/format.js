@@ -11,9 +11,9 @@ export function figure(value) {
 
 function magnitude(size) {
   if (size === Infinity) return "∞";
-  if (size >= 1e6 || (size > 0 && size < 1e-4)) return size.toExponential(2);
+  if (size >= 1e9 || (size > 0 && size < 1e-4)) return size.toExponential(2);
   if (size > 0 && size < 0.01) return size.toPrecision(3);
-  const digits = size >= 10 ? 2 : 4;
+  const digits = size >= 1e4 ? 0 : size >= 10 ? 2 : 4;
   return size.toLocaleString(LOCALE, {
     minimumFractionDigits: digits,
     maximumFractionDigits: digits,

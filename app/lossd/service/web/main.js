@@ -1,6 +1,6 @@
 // The page's flow: a file is described, its columns are chosen, and each choice brings a report.
 
-import { send } from "./api.js";
+import { Problem, send } from "./api.js";
 import { hideChoices, offerChoices } from "./choices/form.js";
 import { againstReference, evaluationCall } from "./choices/query.js";
 import { openQuestion, positiveQuestion } from "./choices/questions.js";
@@ -28,6 +28,8 @@ onFile((source) => {
       recallChoices(file, description.columns) ??
       suggestedChoices(description, isExample && EXAMPLE_CHOICES);
     showFacts(description);
+    if (description.count === 0)
+      throw new Problem({ status: 422, detail: "The file has no rows." });
     offerChoices(description, first, (choices, isChanged) => {
       if (isChanged) rememberChoices(file, description.columns, choices);
       attempt("Evaluating…", (ask) => evaluate(ask, source, description, choices));

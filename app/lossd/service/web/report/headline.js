@@ -51,12 +51,13 @@ function withNoWinner({ comparisons, rematch }) {
   return [better, [rest, caveat]];
 }
 
-function costOf(subject, { cost, cost_at_least: bound, perplexity }, { unit }) {
+function costOf(subject, { cost, cost_at_least: bound, perplexity, rmse }, { unit }) {
   return [
     subject,
     cost === undefined ? ` costs at least ${figure(bound)}` : ` costs ${figure(cost)}`,
     unit && ` ${unit}`,
     perplexity !== undefined && `, a perplexity of ${figure(perplexity)}`,
+    rmse !== undefined && `, with an RMSE of ${figure(rmse)}`,
     ".",
   ];
 }
