@@ -1,24 +1,26 @@
 """What a classifier gets right, apart from its cross-entropy. Each gives one value a record."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
-from lossd.kernel.blocks import Array, Floats, blockwise
+from lossd.kernel.blocks import Array, Floats, blockwise, widen
 from lossd.kernel.distribution import Distribution, divided
 from lossd.kernel.losses import binary
 
 
 def binary_outcomes(labels: Floats, scores: Array, is_logits: bool) -> Sequence[Floats]:
     """The positive class's probability, whether the likelier class was right, and (p − y)²."""
-    brier = binary.brier_from_logits if is_logits else binary.brier_from_probabilities
-
-    def formula(labels: Floats, scores: Floats) -> list[Floats | None]:
-        terms = brier(labels, scores, ["probabilities"])
-        is_right = labels - (scores <= (0.0 if is_logits else 0.5))
-        return [terms.probabilities, np.abs(is_right, is_right), terms.losses]
-
-    return blockwise(formula, labels, scores)
+    scores = widen(scores)
+    is_right = labels - (scores <= (0.0 if is_logits else 0.5))
+    np.abs(is_right, is_right)
+    if is_logits:
+        brier = partial(binary.brier_from_logits, wanted=["probabilities"])
+        squared_errors, _, _, probabilities, _ = blockwise(brier, labels, scores)
+        return probabilities, is_right, squared_errors
+    errors = scores - labels
+    return scores, is_right, np.square(errors, errors)
 
 
 def categorical_outcomes(labels: Array, scores: Array, is_logits: bool) -> Sequence[Array]:

@@ -89,18 +89,20 @@ class WeightedClusters:
         # In blocks, the powers stay in the cache.
         step = max(BLOCK_NUMBERS, self._parts.parts)
         for start in range(0, values.size, step):
-            moments[1:] += self._about(moments[0], values, slice(start, start + step))
+            self._add_powers(moments, values, slice(start, start + step))
         return moments
 
-    def _about(self, means: Floats, values: Floats, block: slice) -> Floats:
+    def _add_powers(self, moments: Floats, values: Floats, block: slice) -> None:
         parts = self._parts.select(block)
-        gaps, sums = values[block] - parts.spread(means), parts.sums
+        gaps = values[block] - parts.spread(moments[0])
         if self._weights is None or self._of_one is None:
+            # Where every W is 1, ΣDW and ΣDW² are 0, and ΣD²W is ΣD².
             powers = gaps * gaps
-            dd, zeros = sums(powers), np.zeros_like(means)
-            return np.stack([dd, zeros, sums(np.multiply(powers, gaps, powers)), dd, zeros])
+            moments[[1, 4]] += parts.sums(powers)
+            moments[3] += parts.sums(np.multiply(powers, gaps, powers))
+            return
         of_one = self._of_one[block]
         dw = self._weights[block] * of_one * gaps
         dd = dw * gaps
         ddw = dd * of_one
-        return np.stack([*map(sums, (dd, dw, ddw * gaps, ddw, dw * of_one))])
+        moments[1:] += [*map(parts.sums, (dd, dw, ddw * gaps, ddw, dw * of_one))]

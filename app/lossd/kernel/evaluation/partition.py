@@ -1,14 +1,16 @@
 """Split items into numbered parts, and reduce values over each part."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 
 from lossd.kernel.blocks import BLOCK_NUMBERS, Array, Floats
 
 
-class Partition(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Partition:
     codes: Array | None
     """Each item's part, from 0. None where one part holds them all."""
     parts: int = 1
@@ -21,9 +23,11 @@ class Partition(NamedTuple):
         """As `sums`, where None gives each of `size` items an amount of 1."""
         if amounts is not None:
             return self.sums(amounts)
-        if self.codes is None:
-            return np.array([float(size)])
-        return self.sums(np.broadcast_to(1.0, self.codes.shape))
+        return np.array([float(size)]) if self.codes is None else self._sizes.copy()
+
+    @cached_property
+    def _sizes(self) -> Floats:
+        return self.sums(np.broadcast_to(1.0, np.asarray(self.codes).shape))
 
     def maxima(self, values: Floats) -> Floats:
         """Over the last axis, of values that are not negative. An empty part gives 0."""

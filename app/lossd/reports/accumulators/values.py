@@ -50,12 +50,10 @@ class ValueTable(Accumulator):
 
     def entries(self) -> Entries:
         """The distinct values in rising order."""
-        parts = [*self.weighted]
-        if self.unweighted:
-            parts.append(_reduced(self._sorted_unweighted(), None))
-        if len(parts) == 1 and self.unweighted:
-            return parts[0]
-        values, sums = (np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))
+        if not self.weighted:
+            return _reduced(self._sorted_unweighted(), None)
+        self._thin_unweighted()
+        values, sums = (np.concatenate(each, axis=-1) for each in zip(*self.weighted, strict=True))
         # A stable sort merges runs that are in order already, but is slow on the rest.
         order = values.argsort(kind="stable" if _is_mostly_rising(values) else None)
         return _reduced(values.take(order), sums.take(order, axis=1))
@@ -64,13 +62,18 @@ class ValueTable(Accumulator):
         self.unweighted += later.unweighted
         self.weighted += later.weighted
         if sum(map(len, self.unweighted)) > _BACKLOG * self.cells:
-            self.weighted.append(self._thinned(self._sorted_unweighted(), None))
-            self.unweighted = []
+            self._thin_unweighted()
         if sum(part.values.size for part in self.weighted) > _BACKLOG * self.cells // 2:
             self.compact()
 
     def compact(self) -> None:
-        self.unweighted, self.weighted = [], [self._thinned(*self.entries())]
+        self._thin_unweighted()
+        self.weighted = [self._thinned(*self.entries())]
+
+    def _thin_unweighted(self) -> None:
+        if self.unweighted:
+            self.weighted.append(self._thinned(self._sorted_unweighted(), None))
+            self.unweighted = []
 
     def _sorted_unweighted(self) -> Floats:
         values = np.concatenate(self.unweighted)
