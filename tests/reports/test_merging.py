@@ -77,16 +77,22 @@ def test_shards_of_very_different_losses_merge():
     assert_same_report(merged, shard(scales), but=["histogram"])
 
 
-def test_a_number_and_its_text_name_one_cluster():
+@pytest.mark.parametrize("written_from", [int, float])
+def test_a_number_and_its_text_name_one_cluster(written_from):
     data = predictions(12_000)
     halves = slice(6_000), slice(6_000, None)
-    spellings = data["clusters"].astype(float), data["clusters"].astype(str)
+    spellings = data["clusters"].astype(float), data["clusters"].astype(written_from).astype(str)
     parts = [
         binary(data, rows=rows, clusters=names[rows], partial=True)
         for rows, names in zip(halves, spellings, strict=True)
     ]
     parts.append(binary(data, "clusters", rows=slice(9), partial=True))
     assert merge(*parts)["clusters"] == len(set(data["clusters"]))
+
+
+def test_only_a_whole_number_s_point_and_zero_is_passed_over():
+    names = ["7", "7.0", "007", "v1", "v1.0", "1.10", "1.1", "-7.0", "-7"]
+    assert binary(DATA, rows=slice(9), clusters=names)["clusters"] == 7
 
 
 def test_flat_lists_are_one_document_however_many_the_shards():

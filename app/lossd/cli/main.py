@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from importlib.abc import MetaPathFinder
 
 from lossd import __version__
 
@@ -17,16 +18,27 @@ _COMMANDS = {
 }
 
 
+class _WithoutPandas(MetaPathFinder):
+    """pyarrow imports pandas wherever it is installed, which takes longer than a small report."""
+
+    def find_spec(self, fullname: str, *_: object, **__: object) -> None:
+        if fullname == "pandas":
+            raise ModuleNotFoundError("The command does not use pandas.", name=fullname)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
-    command = _parser().parse_args(arguments[:1]).command
+    """With no arguments it reads the command line, and takes the process to be its own."""
+    words = sys.argv[1:] if arguments is None else arguments
+    command = _parser().parse_args(words[:1]).command
     # lossd shares its work among the cores itself. BLAS reads these when NumPy is first imported.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if command == "serve":  # pyarrow obeys this one too, and `evaluate` reads on every core.
         os.environ.setdefault("OMP_NUM_THREADS", "1")
+    elif arguments is None:
+        sys.meta_path.insert(0, _WithoutPandas())
     try:
         run = getattr(import_module(f"lossd.cli.{_COMMANDS[command][0]}"), command)
-        return run(arguments[1:]) or 0
+        return run(words[1:]) or 0
     except KeyboardInterrupt:
         return _INTERRUPTED
 

@@ -1,6 +1,7 @@
 """Know a group or a cluster again in another batch, by a hash of its name."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,18 @@ def keys_of(names: Column) -> Keys:
         starts = np.frombuffer(offsets, np.int64, len(texts) + 1, texts.offset * 8)
         return hash_texts(np.frombuffer(data, np.uint8), starts)
     return keys_of_texts(names_in(names))
+
+
+def with_whole_numbers(names: Column) -> Column:
+    """The names with 112 for 112.0, which is how pandas writes it in any shard that has a gap."""
+    if not isinstance(names, Names):
+        return names
+    import pyarrow.compute as pc
+
+    words: Any = names.words
+    if not pc.any(pc.ends_with(words, ".0")).as_py():
+        return names
+    return replace(names, words=pc.replace_substring_regex(words, r"^(-?\d+)\.0$", r"\1"))
 
 
 def keys_of_texts(texts: list[str]) -> Keys:

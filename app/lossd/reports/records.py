@@ -14,7 +14,7 @@ from lossd.kernel.evaluation.moments import WeightedClusters
 from lossd.kernel.evaluation.partition import Partition
 from lossd.reports.accumulators.clusters import Runs
 from lossd.reports.groups import Groups
-from lossd.reports.keys import keys_of
+from lossd.reports.keys import keys_of, with_whole_numbers
 
 # Weights of these sizes can be cubed, with their values, inside the range of float64.
 _LIGHTEST, _HEAVIEST = 2.0**-200, 2.0**100
@@ -39,7 +39,7 @@ class Clusters(NamedTuple):
     @classmethod
     def named(cls, names: Column, size: int, items: int) -> "Clusters":
         """One name for each record or each item. The records of an item with none are a cluster."""
-        sent_codes, distinct = factorize(names)
+        sent_codes, distinct = factorize(with_whole_numbers(names))
         keys = keys_of(distinct)
         codes: Array = sent_codes.astype(np.intp).repeat(size // names.size)
         if (is_blank := blanks(distinct)) is not None:
