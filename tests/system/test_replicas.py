@@ -1,7 +1,6 @@
 """Real nginx, on deploy/nginx.conf with only its addresses changed, in front of two replicas."""
 
 import math
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -9,25 +8,8 @@ import pytest
 
 from lossd.service.settings import Settings
 from tests.service.process.traffic import LARGE, PATH, SMALL, assert_scored, in_flight, metric
-from tests.support import ROOT, Server, answer, assert_close, free_port, refusal, wait_until
-from tests.system.tools import answers, program
-
-MAIN_CONFIG = """
-daemon off;
-master_process off;
-pid nginx.pid;
-error_log stderr info;
-events {}
-http {
-    client_body_temp_path body;
-    proxy_temp_path proxy;
-    fastcgi_temp_path fastcgi;
-    scgi_temp_path scgi;
-    uwsgi_temp_path uwsgi;
-    access_log /dev/stderr;
-    include lossd.conf;
-}
-"""
+from tests.support import Server, answer, assert_close, refusal, wait_until
+from tests.system.proxy import nginx
 
 
 @pytest.fixture
@@ -38,22 +20,11 @@ def replicas():
 
 @pytest.fixture
 def proxy(replicas, tmp_path):
-    address = f"127.0.0.1:{free_port()}"
-    config = (ROOT / "deploy/nginx.conf").read_text()
-    (line,) = (line for line in config.splitlines() if "replica:8000" in line)
-    servers = (line.replace("replica:8000", f"127.0.0.1:{each.port}") for each in replicas)
-    config = config.replace(line, "\n".join(servers)).replace("listen 8080", f"listen {address}")
-    assert address in config
-    (tmp_path / "lossd.conf").write_text(config)
-    (tmp_path / "nginx.conf").write_text(MAIN_CONFIG)
-    command = [program("nginx"), "-p", tmp_path, "-c", "nginx.conf"]
-    with (tmp_path / "log").open("a") as log, subprocess.Popen(command, stderr=log) as nginx:
-        try:
-            wait_until(lambda: answers(f"http://{address}/healthz"))
-            with httpx.Client(base_url=f"http://{address}", timeout=60, trust_env=False) as client:
-                yield client
-        finally:
-            nginx.terminate()
+    with (
+        nginx(replicas, tmp_path) as url,
+        httpx.Client(base_url=url, timeout=60, trust_env=False) as client,
+    ):
+        yield client
 
 
 @pytest.mark.parametrize("stop", ["kill", "terminate"])

@@ -53,7 +53,7 @@ def _modules(name: str) -> dict[str, str]:
     """A module and all that it imports. A data URL has no folder, so they import by full name."""
     if name == _PLOTLY:
         installed = distribution("plotly").locate_file(f"plotly/package_data/{name}")
-        return {name: installed.read_bytes().decode()}
+        return {name: Path(str(installed)).read_text(encoding="utf-8")}
     modules: dict[str, str] = {}
 
     def include(relative: re.Match[str]) -> str:

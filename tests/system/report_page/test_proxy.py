@@ -2,48 +2,22 @@
 
 import io
 import re
-import subprocess
-from contextlib import contextmanager
 
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 from sklearn.metrics import log_loss, roc_auc_score
 
-from tests.support import ROOT, Server, free_port, wait_until
+from tests.support import Server
+from tests.system.proxy import nginx
 from tests.system.report_page.driver import button, downloaded, expect_cost, headline, row, section
-from tests.system.test_replicas import MAIN_CONFIG
-from tests.system.tools import answers, program
 
 PREFIX = "/tools/lossd"
 
 
-@contextmanager
-def nginx_before(server, upstream, folder):
-    address = f"127.0.0.1:{free_port()}"
-    config = (ROOT / "deploy/nginx.conf").read_text()
-    for old, new in {
-        "replica:8000": f"127.0.0.1:{server.port}",
-        "listen 8080": f"listen {address}",
-        "location / ": f"location {PREFIX}/ ",
-        "http://lossd;": f"{upstream};",
-    }.items():
-        assert old in config
-        config = config.replace(old, new)
-    (folder / "lossd.conf").write_text(config)
-    (folder / "nginx.conf").write_text(MAIN_CONFIG)
-    command = [program("nginx"), "-p", folder, "-c", "nginx.conf"]
-    with (folder / "log").open("a") as log, subprocess.Popen(command, stderr=log) as nginx:
-        try:
-            wait_until(lambda: answers(f"http://{address}{PREFIX}/healthz"))
-            yield f"http://{address}{PREFIX}"
-        finally:
-            nginx.terminate()
-
-
 @pytest.mark.parametrize("upstream", ["http://lossd", "http://lossd/"], ids=["kept", "stripped"])
 def test_the_example_agrees_with_scikit_learn_and_saves(page, tmp_path, upstream):
-    with Server(root_path=PREFIX) as server, nginx_before(server, upstream, tmp_path) as url:
+    with Server(root_path=PREFIX) as server, nginx([server], tmp_path, PREFIX, upstream) as url:
         page.goto(url)
         button(page, "Try an example").click()
         expect(section(page, "File")).to_contain_text("synthetic")
