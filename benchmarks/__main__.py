@@ -11,14 +11,26 @@ from benchmarks.calls import BenchmarkError
 from benchmarks.plan import Plan
 from benchmarks.servers import CLIENT_CORE, CORES
 
-TIMED = ["peers", "kernels", "evaluation", "wide", "resources"]
-SUITES = [*TIMED, "accuracy"]
+TIMED = [
+    "peers",
+    "library",
+    "operations",
+    "evaluation",
+    "streaming",
+    "language_models",
+    "files",
+    "fairness",
+    "resources",
+    "options",
+]
+UNTIMED = ["accuracy", "coverage"]
+SUITES = [*TIMED, *UNTIMED]
 
 
 def parse() -> tuple[list[str], Plan]:
     parser = argparse.ArgumentParser(prog="make bench ARGS=...", description=__doc__)
     add = parser.add_argument
-    add("suites", nargs="*", help=f"any of {', '.join(SUITES)} (default: all but accuracy)")
+    add("suites", nargs="*", help=f"any of {', '.join(SUITES)} (default: the timed ones)")
     add("-k", default="", metavar="REGEX", help="only the cases whose names match")
     add("--list", action="store_true", help="name the cases and run none")
     add("--quick", action="store_true", help="one brief round, smaller sweeps: rough figures")
@@ -34,7 +46,7 @@ def parse() -> tuple[list[str], Plan]:
 
 def main() -> None:
     suites, plan = parse()
-    if suites != ["accuracy"] and not (shutil.which("wrk") and len(CORES) > 1):
+    if set(suites) & set(TIMED) and not (shutil.which("wrk") and len(CORES) > 1):
         raise BenchmarkError("timing needs wrk on the PATH, and two cores")
     os.sched_setaffinity(0, {CLIENT_CORE})  # wrk inherits this.
     print(report.machine(), end="\n\n", flush=True)

@@ -21,12 +21,7 @@ NPZ = "application/x-npz"
 
 
 def as_json(task: Task) -> Call:
-    document: dict[str, Any] = {name: _json_array(array) for name, array in task.arrays.items()}
-    if task.models:
-        document["models"] = {
-            name: {kind: document.pop(name)} for name, kind in task.models.items()
-        }
-    body = orjson.dumps(document | task.options, option=orjson.OPT_SERIALIZE_NUMPY)
+    body = orjson.dumps(task.fields(_json_array), option=orjson.OPT_SERIALIZE_NUMPY)
     return Call(f"/v1/{task.endpoint}", body, {"Content-Type": "application/json"})
 
 
@@ -121,7 +116,8 @@ def _column(array: np.ndarray) -> pa.Array:
 
 def _file(task: Task, content_type: str, body: bytes, **patterns: str) -> Call:
     """A call whose query holds the options, and says which columns fill which fields."""
-    query = [(task.models.get(name, name), patterns.get(name, name)) for name in task.arrays]
+    named = [] if task.takes_table else task.arrays
+    query = [(task.models.get(name, name), patterns.get(name, name)) for name in named]
     query += [(name, "" if value == [] else value) for name, value in task.options.items()]
     path = f"/v1/{task.endpoint}?{urlencode(query, doseq=True)}"
     return Call(path, body, {"Content-Type": content_type})

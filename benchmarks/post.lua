@@ -4,8 +4,6 @@ function init(args)
   local file = assert(io.open(args[1], "rb"))
   wrk.method, wrk.body = "POST", file:read("*a")
   file:close()
-  print("started")
-  io.flush()
 end
 
 function done(summary, latency)

@@ -18,6 +18,7 @@ import psutil
 from benchmarks.calls import BenchmarkError, Call, Reply
 
 ROOT = Path(__file__).resolve().parent.parent
+SOURCES = os.pathsep.join(map(str, [ROOT, ROOT / "app"]))
 HOST = "127.0.0.1"
 CORES = sorted(os.sched_getaffinity(0))
 CLIENT_CORE = CORES[-1]
@@ -91,7 +92,7 @@ def running(service: Service) -> Iterator[Server]:
     command = ["taskset", "-c", cores, service.folder / "bin" / program, *arguments, str(port)]
     with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w") as log:
         # Nothing else is inherited, so that no variable of the caller's tunes a server.
-        environment = {"PATH": os.environ["PATH"], "PYTHONPATH": str(ROOT), "TMPDIR": folder}
+        environment = {"PATH": os.environ["PATH"], "PYTHONPATH": SOURCES, "TMPDIR": folder}
         process = subprocess.Popen(
             command, cwd=folder, env=environment, stdout=log, stderr=log, process_group=0
         )

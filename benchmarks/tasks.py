@@ -46,6 +46,15 @@ def regression(records: int, name: str) -> Task:
     return Task(f"losses/{name}", {"labels": labels, "predictions": predictions})
 
 
+def poisson(records: int) -> Task:
+    rates = np.exp(logits(records) / 3)
+    return Task("losses/poisson-nll", {"labels": random(1).poisson(rates), "rates": rates})
+
+
+def surprise(records: int) -> Task:
+    return Task("information/surprise", {"probabilities": expit(logits(records))})
+
+
 def information(rows: int, classes: int, name: str) -> Task:
     fields = "p" if name == "entropy" else "pq"
     arrays = {
@@ -53,6 +62,22 @@ def information(rows: int, classes: int, name: str) -> Task:
         for stream, field in enumerate(fields)
     }
     return Task(f"information/{name}", arrays)
+
+
+def close(task: Task) -> Task:
+    """The same p, with a q that agrees with it to about five digits."""
+    p = task.arrays["p"]
+    return task.with_arrays(q=softmax(np.log(p) + 1e-5 * logits(*p.shape, stream=4), axis=1))
+
+
+def as_counts(task: Task) -> Task:
+    counts = {f"{side}_counts": np.ceil(p * 1e4).astype(int) for side, p in task.arrays.items()}
+    return Task(task.endpoint, counts)
+
+
+def estimate(size: int, name: str, values: int | None = None) -> Task:
+    observations = random().integers(values, size=size) if values else logits(size)
+    return Task(f"estimates/{name}", {"observations": observations})
 
 
 def fit(rows: int, columns: int, name: str) -> Task:

@@ -74,7 +74,7 @@ def _wrk(server: Server, call: Call, connections: int, seconds: float) -> dict[s
     with tempfile.NamedTemporaryFile() as body:
         Path(body.name).write_bytes(call.body)
         command = [
-            "wrk",
+            *("stdbuf", "--output=L", "wrk"),
             "--threads=1",
             f"--connections={connections}",
             "--duration=1h",
@@ -88,6 +88,7 @@ def _wrk(server: Server, call: Call, connections: int, seconds: float) -> dict[s
         ]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as wrk:
             try:
+                # Its first line comes once it has loaded the body and will heed the signal.
                 wrk.stdout.readline()
                 time.sleep(seconds)
             finally:

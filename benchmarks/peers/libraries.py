@@ -1,10 +1,11 @@
-"""Losses and divergences by the most careful route that each library offers, in float64.
+"""Losses and divergences in float64, by each library's usual call and by a careful one.
 
 scikit-learn takes logits only in `sklearn._loss`, the module that its own estimators use.
 """
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -16,16 +17,39 @@ from torch.nn import functional
 
 Outputs = dict[str, np.ndarray]
 Formula = Callable[..., Outputs]
+"""Takes a request's arrays, in order."""
 
 
-def _torch_loss(
-    loss: Callable[..., torch.Tensor], labels: np.ndarray, **sent: np.ndarray
+class Forms(NamedTuple):
+    usual: Formula
+    careful: Formula | None = None
+
+
+def with_autograd(
+    loss: Callable[..., torch.Tensor], labels: np.ndarray, sent: np.ndarray
 ) -> Outputs:
-    (scores,) = (torch.tensor(array, requires_grad=True) for array in sent.values())
-    targets = torch.tensor(labels, dtype=torch.float64 if scores.ndim == 1 else torch.int64)
-    losses = loss(scores, targets, reduction="none")
-    losses.sum().backward()
-    return {"losses": losses.detach().numpy(), "gradients": scores.grad.numpy()}
+    scores = torch.from_numpy(sent).requires_grad_()
+    losses = loss(scores, torch.from_numpy(labels), reduction="none")
+    (gradients,) = torch.autograd.grad(losses.sum(), scores)
+    return {"losses": losses.detach().numpy(), "gradients": gradients.numpy()}
+
+
+def _torch(loss: Callable[..., torch.Tensor]) -> Formula:
+    return partial(with_autograd, loss)
+
+
+def _logsigmoid(logits: torch.Tensor, labels: torch.Tensor, **_: str) -> torch.Tensor:
+    return -functional.logsigmoid((2 * labels - 1) * logits)
+
+
+def _log_or_log1p(p: torch.Tensor, labels: torch.Tensor, **_: str) -> torch.Tensor:
+    return -torch.xlogy(labels, p) - torch.special.xlog1py(1 - labels, -p)
+
+
+def _softplus_of_others(logits: torch.Tensor, labels: torch.Tensor, **_: str) -> torch.Tensor:
+    """PyTorch's `logsumexp` rounds its sum, so the label's own class is kept out of it."""
+    gaps = logits - logits.gather(1, labels[:, None])
+    return -functional.logsigmoid(-gaps.scatter(1, labels[:, None], -np.inf).logsumexp(1))
 
 
 def _sklearn_loss(loss: BaseLoss, labels: np.ndarray, logits: np.ndarray) -> Outputs:
@@ -38,49 +62,77 @@ def _sklearn_log_loss(labels: np.ndarray, probabilities: np.ndarray) -> Outputs:
     return {"losses": np.array([log_loss([y], [p], labels=[0, 1]) for y, p in records])}
 
 
-def _scipy_log_expit(labels: np.ndarray, logits: np.ndarray) -> Outputs:
-    return {"losses": -special.log_expit(np.where(labels, logits, -logits))}
+def _expit(labels: np.ndarray, logits: np.ndarray) -> Outputs:
+    losses = -labels * special.log_expit(logits) - (1 - labels) * special.log_expit(-logits)
+    return {"losses": losses, "gradients": special.expit(logits) - labels}
 
 
-def _scipy_xlogy(labels: np.ndarray, probabilities: np.ndarray) -> Outputs:
-    positive = special.xlogy(labels, probabilities)
-    return {"losses": -positive - special.xlog1py(1 - labels, -probabilities)}
+def _signed_expit(labels: np.ndarray, logits: np.ndarray) -> Outputs:
+    signs = 1 - 2 * labels
+    return _expit(labels, logits) | {"gradients": signs * special.expit(signs * logits)}
 
 
-def _scipy_log_softmax(labels: np.ndarray, logits: np.ndarray) -> Outputs:
-    return {"losses": -special.log_softmax(logits, axis=1)[np.arange(len(labels)), labels]}
+def _xlogy(labels: np.ndarray, p: np.ndarray) -> Outputs:
+    return {"losses": -special.xlogy(labels, p) - special.xlogy(1 - labels, 1 - p)}
 
 
-def _scipy_divergence(divergence: Callable[..., np.ndarray], **sides: np.ndarray) -> Outputs:
-    p, q = (special.softmax(a, axis=1) if "logits" in name else a for name, a in sides.items())
-    return {"values": divergence(p, q, axis=1)}
+def _xlog1py(labels: np.ndarray, p: np.ndarray) -> Outputs:
+    return {"losses": -special.xlogy(labels, p) - special.xlog1py(1 - labels, -p)}
 
 
-def _torch_kl(**sides: np.ndarray) -> Outputs:
-    log_p, log_q = (
-        torch.tensor(array).log_softmax(1) if "logits" in name else torch.tensor(array).log()
-        for name, array in sides.items()
+def _softmax(labels: np.ndarray, logits: np.ndarray) -> Outputs:
+    is_label = np.eye(logits.shape[1], dtype=bool)[labels]
+    losses = -special.log_softmax(logits, axis=1)[is_label]
+    return {"losses": losses, "gradients": special.softmax(logits, axis=1) - is_label}
+
+
+def _logsumexp(labels: np.ndarray, logits: np.ndarray) -> Outputs:
+    is_label = np.eye(logits.shape[1], dtype=bool)[labels]
+    losses = special.logsumexp(logits - logits[is_label][:, None], axis=1)
+    gradients = special.softmax(logits, axis=1)
+    gradients[is_label] = np.expm1(-losses)
+    return {"losses": losses, "gradients": gradients}
+
+
+def _kl_div(p: np.ndarray, q: np.ndarray) -> np.ndarray:
+    return (
+        functional.kl_div(torch.tensor(q).log(), torch.tensor(p), reduction="none").sum(1).numpy()
     )
-    terms = functional.kl_div(log_q, log_p, reduction="none", log_target=True)
-    return {"values": terms.sum(1).numpy()}
 
 
-BINARY_FROM_LOGITS: dict[str, Formula] = {
-    "PyTorch": partial(_torch_loss, functional.binary_cross_entropy_with_logits),
-    "SciPy": _scipy_log_expit,
-    "scikit-learn": partial(_sklearn_loss, HalfBinomialLoss()),
+def _careful_kl(p: np.ndarray, q: np.ndarray) -> np.ndarray:
+    return (special.rel_entr(p, q) + (q - p)).sum(axis=1)
+
+
+def _careful_js(p: np.ndarray, q: np.ndarray) -> np.ndarray:
+    return (_careful_kl(p, (p + q) / 2) + _careful_kl(q, (p + q) / 2)) / 2
+
+
+def _divergence(formula: Callable[..., np.ndarray]) -> Formula:
+    return lambda p, q: {"values": formula(p, q)}
+
+
+BINARY_FROM_LOGITS = {
+    "PyTorch": Forms(_torch(functional.binary_cross_entropy_with_logits), _torch(_logsigmoid)),
+    "SciPy": Forms(_expit, _signed_expit),
+    "scikit-learn": Forms(partial(_sklearn_loss, HalfBinomialLoss())),
 }
-BINARY_FROM_PROBABILITIES: dict[str, Formula] = {
-    "PyTorch": partial(_torch_loss, functional.binary_cross_entropy),
-    "SciPy": _scipy_xlogy,
-    "scikit-learn": _sklearn_log_loss,
+BINARY_FROM_PROBABILITIES = {
+    "PyTorch": Forms(_torch(functional.binary_cross_entropy), _torch(_log_or_log1p)),
+    "SciPy": Forms(_xlogy, _xlog1py),
+    "scikit-learn": Forms(_sklearn_log_loss),
 }
-CATEGORICAL_FROM_LOGITS: dict[str, Formula] = {
-    "PyTorch": partial(_torch_loss, functional.cross_entropy),
-    "SciPy": _scipy_log_softmax,
-    "scikit-learn": partial(_sklearn_loss, HalfMultinomialLoss()),
+CATEGORICAL_FROM_LOGITS = {
+    "PyTorch": Forms(_torch(functional.cross_entropy), _torch(_softplus_of_others)),
+    "SciPy": Forms(_softmax, _logsumexp),
+    "scikit-learn": Forms(partial(_sklearn_loss, HalfMultinomialLoss())),
 }
-KL: dict[str, Formula] = {"PyTorch": _torch_kl, "SciPy": partial(_scipy_divergence, stats.entropy)}
-JS: dict[str, Formula] = {
-    "SciPy": partial(_scipy_divergence, lambda p, q, axis: jensenshannon(p, q, axis=axis) ** 2)
+KL = {
+    "PyTorch": Forms(_divergence(_kl_div)),
+    "SciPy": Forms(_divergence(partial(stats.entropy, axis=1)), _divergence(_careful_kl)),
+}
+JS = {
+    "SciPy": Forms(
+        _divergence(lambda p, q: jensenshannon(p, q, axis=1) ** 2), _divergence(_careful_js)
+    )
 }

@@ -1,4 +1,4 @@
-"""lossd, over HTTP, and three libraries in float64, all against mpmath."""
+"""lossd, over HTTP, and the usual and the careful calls of three libraries, all against mpmath."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ def _log_uniform(low: float, high: float, cases: int) -> np.ndarray:
 def _binary_logits(cases: int) -> Task:
     rng = tasks.random()
     logits = rng.choice([-1, 1], cases) * _log_uniform(1e-3, 700, cases)
-    labels = rng.integers(2, size=cases)
+    labels = rng.integers(2, size=cases).astype(float)
     return Task("losses/binary-cross-entropy", {"labels": labels, "logits": logits})
 
 
@@ -59,8 +59,7 @@ class Sweep:
     name: str
     task: Callable[[int], Task]
     exact: Callable[..., dict[str, object]]
-    libraries: dict[str, libraries.Formula]
-    tolerance: float = 1e-13
+    libraries: dict[str, libraries.Forms]
     floor: float = NEGLIGIBLE
 
 
@@ -84,7 +83,7 @@ SWEEPS = [
         libraries.CATEGORICAL_FROM_LOGITS,
     ),
     *(
-        Sweep(f"{name} from {source}", partial(_divergence, name, source), *sides, 1e-9, 1e-12)
+        Sweep(f"{name} from {source}", partial(_divergence, name, source), *sides, 1e-12)
         for name, *sides in [
             ("kl-divergence", exact.kl, libraries.KL),
             ("js-divergence", exact.js, libraries.JS),
@@ -98,13 +97,8 @@ def run(plan: Plan) -> Iterator[Table]:
     cases = 200 if plan.quick else 2_000
     yield Table(
         "Accuracy",
-        f"The share of {cases:,} seeded cases whose relative error is over the tolerance, and in "
-        "brackets the worst error. Binary logits run from 0.001 to 700 in size, and probabilities "
-        f"are theirs, with `epsilon: 0`. Rows of {K} logits have a spread of 0.1 to 100, and a "
-        f"row's gradient is as good as its worst element. Losses and gradients under {NEGLIGIBLE} "
-        "and divergences under 1e-12 are not judged. An empty cell is a function that the library "
-        "does not have. From probabilities, PyTorch and scikit-learn clip by design, and that "
-        "counts as a miss.",
+        f"The worst relative error in {cases:,} seeded cases, and in brackets the worst absolute "
+        "error. An empty cell is a form that was not tried.",
         [row for sweep in SWEEPS if plan.begins(sweep.name) for row in _rows(sweep, cases)],
     )
 
@@ -113,23 +107,24 @@ def _rows(sweep: Sweep, cases: int) -> Iterator[Row]:
     task = sweep.task(cases)
     with running(LOSSD) as server:
         answers = {"lossd": formats.read(server.send(formats.as_json(task)))}
+    # The libraries' divergences take probabilities.
+    arrays = [softmax(a, axis=1) if "_logits" in name else a for name, a in task.arrays.items()]
     with np.errstate(all="ignore"):
-        answers |= {name: formula(**task.arrays) for name, formula in sweep.libraries.items()}
+        for library, (usual, careful) in sweep.libraries.items():
+            answers[library] = usual(*arrays)
+            answers[f"{library}, careful"] = careful(*arrays) if careful else {}
     for output, truth in exact.each(sweep.exact, task.arrays).items():
         cells = {
             name: _errors(sweep, np.array(answer[output], float), truth)
             for name, answer in answers.items()
             if output in answer
         }
-        yield {"Sweep": sweep.name, "Of": output, "Tolerance": f"{sweep.tolerance:.0e}", **cells}
+        yield {"Sweep": f"{sweep.name}, {output}", **cells}
 
 
 def _errors(sweep: Sweep, answer: np.ndarray, truth: np.ndarray) -> str:
     if answer.shape != truth.shape:
         raise BenchmarkError(f"{sweep.name} gave the shape {answer.shape}, not {truth.shape}")
-    answer, truth = answer.reshape(len(truth), -1), truth.reshape(len(truth), -1)
     judged = np.abs(truth) >= sweep.floor
-    gaps = np.where(np.isnan(answer), np.inf, np.abs(answer - truth))
-    errors = np.divide(gaps, np.abs(truth), out=np.zeros_like(gaps), where=judged)
-    errors = errors.max(axis=1)[judged.any(axis=1)]
-    return f"{np.mean(errors > sweep.tolerance):.2%} ({errors.max():.0e})"
+    gaps = np.where(np.isnan(answer), np.inf, np.abs(answer - truth))[judged]
+    return f"{np.max(gaps / np.abs(truth[judged])):.0e} ({gaps.max():.0e})"

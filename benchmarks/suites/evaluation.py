@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 from benchmarks import formats, tasks
 from benchmarks.calls import check_agreement
@@ -38,9 +37,9 @@ def run(plan: Plan) -> Iterator[Table]:
 def _against_pandas(plan: Plan) -> Row:
     task = tasks.predictions(ROWS, GROUPS)
     call = formats.as_csv(task)
-    peer = partial(pandas_report.evaluate, call.body, *task.models)
+    peer = partial(pandas_report.binary_from_csv, call.body, *task.models)
     with running(LOSSD) as server:
-        check_agreement("pandas", _leaves(peer()), _leaves(formats.read(server.send(call))))
+        check_agreement("pandas", peer(), formats.read(server.send(call)))
         timers = {"lossd": over_http(server, call), "pandas + scikit-learn": in_process(peer)}
         seconds = medians(plan, timers)
     ours, theirs = seconds.values()
@@ -58,13 +57,3 @@ def _growth(plan: Plan, rows: int, groups: int) -> Row:
         "ns a row": figure(seconds / rows * 1e9),
         "Answer": figure(len(reply.body) / 1e3, " kB"),
     }
-
-
-def _leaves(node: Any, pointer: str = "") -> dict[str, Any]:
-    """Every figure of a nested answer, by its JSON pointer."""
-    if not isinstance(node, dict | list):
-        return {pointer: node}
-    leaves = {}
-    for key, child in node.items() if isinstance(node, dict) else enumerate(node):
-        leaves |= _leaves(child, f"{pointer}/{key}")
-    return leaves

@@ -16,7 +16,7 @@ from benchmarks.calls import Call, check_agreement
 from benchmarks.plan import Plan
 from benchmarks.report import Row, Table, at_least, figure, megabytes, milliseconds
 from benchmarks.servers import LOSSD, running
-from benchmarks.timing import in_process, medians
+from benchmarks.timing import in_process, medians, over_http
 
 Tensors = dict[str, torch.Tensor]
 
@@ -77,8 +77,7 @@ def _cells(plan: Plan, tensors: Tensors) -> Row:
         timers = {
             "PyTorch": in_process(partial(_pytorch, tensors)),
             "lossd": in_process(ours),
-            # wrk takes longer to load a body this large than a round lasts.
-            "Over HTTP": in_process(partial(server.send, call)),
+            "Over HTTP": over_http(server, call),
         }
         seconds = medians(plan, timers)
     return {

@@ -1,24 +1,28 @@
-"""`import lossd` beside the libraries that it would replace in a Python program."""
+"""`import lossd` on much data, and from a cold start, beside the libraries that it replaces."""
 
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
-import numpy as np
 import torch
-from scipy.special import expit
-from sklearn.metrics import log_loss
 
-import lossd
 from benchmarks.calls import check_agreement
+from benchmarks.cases.case import Case
 from benchmarks.plan import Plan
 from benchmarks.report import Row, Table, at_least, at_most, milliseconds
+from benchmarks.suites.operations import CASES
 from benchmarks.timing import in_process, medians
 
-Results = Callable[[], dict[str, object]]
-
-SIZES = (100, 1_000_000)
+MILLION = 1_000_000
+TARGETS = [
+    *(("binary cross-entropy, cost", size, 5) for size in (100, MILLION)),
+    *(("binary cross-entropy, gradients", size, 0.7) for size in (100, MILLION)),
+    ("regression report", MILLION, 2),
+    ("Platt scaling", MILLION, 2),
+    ("temperature scaling", 50 * MILLION, 2),
+    ("drift", MILLION, 2),
+]
 STARTS = {
     "`import lossd`": ("import lossd", "import sklearn.metrics"),
     "the import and a first loss": (
@@ -28,42 +32,17 @@ STARTS = {
 }
 
 
-def _cost(labels: np.ndarray, logits: np.ndarray) -> tuple[Results, Results]:
-    chances = expit(logits)
-    return (
-        lambda: lossd.losses.binary_cross_entropy(labels=labels, probabilities=chances, include=()),
-        lambda: {"cost": log_loss(labels, chances)},
-    )
-
-
-def _gradients(labels: np.ndarray, logits: np.ndarray) -> tuple[Results, Results]:
-    targets, scores = torch.from_numpy(labels), torch.from_numpy(logits).requires_grad_()
-    loss = torch.nn.functional.binary_cross_entropy_with_logits
-
-    def theirs() -> dict[str, object]:
-        losses = loss(scores, targets, reduction="none")
-        (gradients,) = torch.autograd.grad(losses.sum(), scores)
-        return {"losses": losses.detach().numpy(), "gradients": gradients.numpy()}
-
-    return partial(lossd.losses.binary_cross_entropy, labels=labels, logits=logits), theirs
-
-
-WORK = {
-    "cost from probabilities": (_cost, "scikit-learn `log_loss`", 5),
-    "losses and gradients": (_gradients, "PyTorch float64 with autograd", 0.7),
-}
-
-
 def run(plan: Plan) -> Iterator[Table]:
     torch.set_num_threads(1)
     yield Table(
         "The library",
-        "Binary cross-entropy in one process, on one thread, checks of the input included.",
+        "In one process, on one thread and in float64, checks of the input included. The report "
+        "has two models and 20 groups, drift has 10 samples, and temperature 1,000 classes.",
         [
-            {"Work": case, **_call(plan, size, *WORK[work])}
-            for work in WORK
-            for size in SIZES
-            if plan.begins(case := f"{work}, {size:,} records")
+            {"Work": work, **_call(plan, CASES[name](size), target)}
+            for name, size, target in TARGETS
+            if not (plan.quick and size > MILLION)
+            and plan.begins(work := f"{name}, {size:,} numbers")
         ],
     )
     yield Table(
@@ -73,14 +52,13 @@ def run(plan: Plan) -> Iterator[Table]:
     )
 
 
-def _call(plan: Plan, size: int, make: Callable, peer: str, target: float) -> Row:
-    rng = np.random.default_rng(0)
-    logits = 2 * rng.normal(size=size)
-    ours, theirs = make((rng.random(size) < expit(logits)).astype(np.float64), logits)
-    expected = theirs()
-    check_agreement(peer, expected, {name: ours()[name] for name in expected})
-    own, other = medians(plan, {"lossd": in_process(ours), peer: in_process(theirs)}).values()
-    cells = {"Against": peer, "lossd": milliseconds(own), "Peer": milliseconds(other)}
+def _call(plan: Plan, case: Case, target: float) -> Row:
+    ours = case.task.bound()
+    check_agreement(case.peer, case.theirs(), ours(), case.tolerance)
+    own, other = medians(
+        plan, {"lossd": in_process(ours), "Peer": in_process(case.theirs)}
+    ).values()
+    cells = {"Against": case.peer, "lossd": milliseconds(own), "Peer": milliseconds(other)}
     return cells | at_least(other / own, target)
 
 

@@ -58,8 +58,8 @@ RACES = [
     *(
         Race(f"binary cross-entropy, {kind}, {n:,}", partial(tasks.binary, n), entrants, target)
         for kind, entrants, targets in [
-            ("JSON", JSON, {4: 1.5, 100: 1.5, 10_000: 3, 1_000_000: 3.5}),
-            ("Arrow", BINARY, {10_000: 1.2, 1_000_000: 2}),
+            ("JSON", JSON, {4: 1.5, 100: 1.5, 10_000: 3.2, 1_000_000: 4}),
+            ("Arrow", BINARY, {10_000: 2, 1_000_000: 2.5}),
         ]
         for n, target in targets.items()
     ),

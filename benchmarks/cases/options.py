@@ -25,15 +25,6 @@ def _information(size: int, name: str, classes: int = K) -> Task:
     return tasks.information(max(1, size // classes), classes, name)
 
 
-def _poisson(size: int) -> Task:
-    rates = np.exp(tasks.logits(size) / 3)
-    return Task("losses/poisson-nll", {"labels": tasks.random(1).poisson(rates), "rates": rates})
-
-
-def _surprise(size: int) -> Task:
-    return Task("information/surprise", {"probabilities": expit(tasks.logits(size))})
-
-
 def _classifier_report(size: int) -> Task:
     arrays = _categorical(size).arrays
     return Task("evaluations/categorical", arrays, models={"logits": "logits"})
@@ -48,11 +39,6 @@ def _token_report(size: int) -> Task:
     return Task("evaluations/tokens", arrays, models={"model": "log_probabilities"})
 
 
-def _estimate(size: int, name: str, values: int | None = None) -> Task:
-    observations = tasks.random().integers(values, size=size) if values else tasks.logits(size)
-    return Task(f"estimates/{name}", {"observations": observations})
-
-
 ENDPOINTS: dict[str, Maker] = {
     **{name: partial(tasks.binary, name=name) for name in [BINARY, "brier", "focal"]},
     CATEGORICAL: _categorical,
@@ -60,8 +46,8 @@ ENDPOINTS: dict[str, Maker] = {
         name: partial(tasks.regression, name=name)
         for name in ["squared-error", "absolute-error", "huber", "pinball", "gaussian-nll"]
     },
-    "poisson-nll": _poisson,
-    "surprise": _surprise,
+    "poisson-nll": tasks.poisson,
+    "surprise": tasks.surprise,
     **{
         name: partial(_information, name=name)
         for name in ["entropy", "cross-entropy", "kl-divergence", "js-divergence"]
@@ -69,9 +55,9 @@ ENDPOINTS: dict[str, Maker] = {
     "evaluations/binary": partial(tasks.predictions, groups=20),
     "evaluations/categorical": _classifier_report,
     "evaluations/tokens": _token_report,
-    "estimates/bernoulli": partial(_estimate, name="bernoulli", values=2),
-    "estimates/categorical": partial(_estimate, name="categorical", values=K),
-    "estimates/gaussian": partial(_estimate, name="gaussian"),
+    "estimates/bernoulli": partial(tasks.estimate, name="bernoulli", values=2),
+    "estimates/categorical": partial(tasks.estimate, name="categorical", values=K),
+    "estimates/gaussian": partial(tasks.estimate, name="gaussian"),
     **{
         f"estimates/{name}": lambda size, name=name: tasks.fit(size // 2, 2, name)
         for name in ["logistic-regression", "linear-regression"]
@@ -133,13 +119,8 @@ def _rounded(task: Task) -> Task:
     return task.with_arrays(probabilities=exact)
 
 
-def _sent_as(suffix: str, change: Callable[[np.ndarray], np.ndarray]) -> Callable[[Task], Task]:
-    return lambda task: Task(task.endpoint, {n + suffix: change(a) for n, a in task.arrays.items()})
-
-
-def _close(task: Task) -> Task:
-    p = task.arrays["p"]
-    return task.with_arrays(q=softmax(np.log(p) + 1e-5 * tasks.logits(*p.shape, stream=4), axis=1))
+def _as_logits(task: Task) -> Task:
+    return Task(task.endpoint, {f"{side}_logits": np.log(p) for side, p in task.arrays.items()})
 
 
 def _impossible(q: np.ndarray) -> np.ndarray:
@@ -187,13 +168,13 @@ OPTIONS = [
     Option(CATEGORICAL, "float32", _mapping("logits", np.float32), ("arrow", "npz")),
     Option(CATEGORICAL, "float16", _mapping("logits", np.float16), ("npz",)),
     *(_classes(CATEGORICAL, classes) for classes in [2, 1_000, tasks.VOCABULARY]),
-    Option(KL, "logits", _sent_as("_logits", np.log)),
-    Option(KL, "counts", _sent_as("_counts", lambda p: np.ceil(p * 1e4).astype(int))),
-    Option(KL, "close distributions", _close),
+    Option(KL, "logits", _as_logits),
+    Option(KL, "counts", tasks.as_counts),
+    Option(KL, "close distributions", tasks.close),
     Option(KL, "infinite results", _mapping("q", _impossible)),
     Option(KL, "weights", _weighted),
     *(_classes(KL, classes) for classes in [2, tasks.VOCABULARY]),
-    Option("js-divergence", "close distributions", _close),
+    Option("js-divergence", "close distributions", tasks.close),
     Option("evaluations/binary", "string labels", _yes_or_no, ("csv",)),
     Option("evaluations/binary", "weights", _weighted, ("csv",)),
 ]

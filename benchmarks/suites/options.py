@@ -1,4 +1,4 @@
-"""lossd alone, across its whole surface, to find the slowest paths."""
+"""lossd alone, in every format and with every option, to find the slowest paths."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -6,10 +6,10 @@ from functools import cache, partial
 
 from benchmarks import formats
 from benchmarks.calls import Call, Task, check_agreement
+from benchmarks.cases.options import BINARY, ENDPOINTS, OPTIONS, Option
 from benchmarks.plan import Plan
 from benchmarks.report import Row, Table, at_most, figure
 from benchmarks.servers import LOSSD, Server, running
-from benchmarks.suites.wide_cases import BINARY, ENDPOINTS, OPTIONS, Option
 from benchmarks.timing import latency
 
 SMALL, LARGE = 100, 200_000
