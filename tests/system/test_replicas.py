@@ -7,7 +7,15 @@ import httpx
 import pytest
 
 from lossd.service.settings import Settings
-from tests.service.process.traffic import LARGE, PATH, SMALL, assert_scored, in_flight, metric
+from tests.service.process.traffic import (
+    LARGE,
+    PATH,
+    SMALL,
+    assert_scored,
+    batch,
+    in_flight,
+    metric,
+)
 from tests.support import Server, answer, assert_close, refusal, wait_until
 from tests.system.proxy import nginx
 
@@ -27,11 +35,17 @@ def proxy(replicas, tmp_path):
         yield client
 
 
-@pytest.mark.parametrize("stop", ["kill", "terminate"])
-def test_no_request_is_lost_when_a_replica_stops_under_load(replicas, proxy, stop):
+# No proxy can send a request elsewhere once part of its answer has gone out. So the replica that is
+# killed gives answers of one piece, and only the one that stops in good order gives long ones.
+@pytest.mark.parametrize(
+    ("stop", "large"),
+    [("kill", batch(200_000, include=[])), ("terminate", LARGE)],
+    ids=["kill", "terminate"],
+)
+def test_no_request_is_lost_when_a_replica_stops_under_load(replicas, proxy, stop, large):
     victim, survivor = replicas
     with ThreadPoolExecutor(6) as clients:
-        posts = [clients.submit(proxy.post, PATH, content=body) for body in [SMALL, LARGE] * 60]
+        posts = [clients.submit(proxy.post, PATH, content=body) for body in [SMALL, large] * 60]
         wait_until(lambda: metric(victim, "requests_total") >= 10 and in_flight(victim))
         getattr(victim.process, stop)()
         served_before = metric(survivor, "requests_total")
