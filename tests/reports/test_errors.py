@@ -147,3 +147,15 @@ def test_errors_scale_with_the_losses_and_not_with_the_weights(scale):
         model(NEW * scale, DATA["weights"])["interval"], np.multiply(expected, scale), 1e-10
     )
     assert_close(model(NEW, DATA["weights"] * scale)["interval"], expected, 1e-10)
+
+
+def test_the_largest_weights_go_with_frequencies():
+    heavy = binary(DATA, "frequencies", weights=DATA["weights"] * 5e307)
+    assert_same_report(heavy, binary(DATA, "frequencies", "weights"), but=["total_weight"])
+
+
+def test_a_group_too_light_to_square_has_no_interval_and_no_verdict():
+    weights = np.where(DATA["groups"] == "web", 1e-200, 1.0)
+    group = binary(DATA, "groups", weights=weights)["comparisons"][0]["groups"]["web"]
+    difference = pytest.approx((NEW - OLD)[DATA["groups"] == "web"].mean())
+    assert group == {"verdict": "undecided", "difference": difference}

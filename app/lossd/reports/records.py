@@ -69,7 +69,10 @@ class Records:
         """
         self.ids, self.group_columns, self._sent_frequencies = ids, groups, frequencies
         counts = _product(frequencies, counted)
-        weights, self.weight_exponent = _scaled(_product(weights, counts))
+        if weights is not None:
+            weights = _product(weights, None if counts is None else counts > 0)
+        weights, self.weight_exponent = _scaled(weights)
+        weights = _product(weights, counts)
         self.sent, self.count = sent, sent if counts is None else round(counts.sum())
         self.rows = None if weights is None or weights.all() else np.flatnonzero(weights)
         """Where these records are among those sent. None if they are all of them."""

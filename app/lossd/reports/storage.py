@@ -36,7 +36,7 @@ def _stored_as(dtype: str) -> PlainValidator:
         stored_type, shape, start = value
         arrays: Any = info.context
         array = np.frombuffer(arrays, dtype, math.prod(map(int, shape)), start).reshape(shape)
-        if stored_type != dtype or np.isnan(array).any():
+        if stored_type != dtype:
             raise ValueError("it is not an array that a state holds")
         return array.astype(array.dtype.newbyteorder("="))
 

@@ -32,12 +32,14 @@ class Tally:
     """Every sum of weights is held over this power of two, which is 0 unless they are extreme."""
 
     @classmethod
+    @np.errstate(all="ignore")
     def of(cls, batch: Batch) -> Self:
         records = batch.records
         totals = records.count, batch.skipped, records.total_weight, records.weight_exponent
         sections = {name: section.of(batch) for name, section in cls._section_types().items()}
         return cls(batch.options, records.groups, *totals, **sections)
 
+    @np.errstate(all="ignore")
     def merge(self, later: "Tally") -> None:
         """Take in the records that come next. `later` is of no use afterwards."""
         self._check_alike(later)
@@ -53,6 +55,7 @@ class Tally:
         for section in self._sections():
             section.compact()
 
+    @np.errstate(all="ignore")
     def report(self) -> Draft:
         if not self.count:
             raise InvalidError("are all ignored or empty, so there is nothing to average", "labels")
@@ -60,8 +63,7 @@ class Tally:
             raise InvalidError("are 0 for every record, so there is nothing to average", "weights")
         options = self.options
         view = self.groups.view(options)
-        with np.errstate(over="ignore"):
-            total_weight = float(np.ldexp(self.weight, self.weight_exponent))
+        total_weight = float(np.ldexp(self.weight, self.weight_exponent))
         report: Draft = {"count": self.count, "total_weight": total_weight}
         if options.others.get("skip_unlabelled"):
             report["skipped"] = self.skipped

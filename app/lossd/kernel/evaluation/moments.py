@@ -47,11 +47,12 @@ class Moments(NamedTuple):
     @np.errstate(all="ignore")
     def errors(self) -> tuple[Floats, SamplingError]:
         """The cluster-robust standard errors, and what intervals need. NaN for a lone cluster."""
-        clusters, w, ww, _ = self.of_weights
+        clusters, w, ww, www = self.of_weights
         means, dd, _, ddd, *_ = self.of_measures
         root = np.sqrt(np.maximum(dd, 0.0))
         root[root <= _ROUNDING * np.abs(means) * np.sqrt(ww)] = 0.0
-        spread = np.where(clusters > 1, root / w, np.nan)
+        # Beside far heavier parts, one can be so light that its sums have underflowed.
+        spread = np.where((clusters > 1) & (www > 0), root / w, np.nan)
         effective = np.maximum(w / ww * w, 2.0)
         skewness = np.where(root > 0, np.clip(ddd / root / root / root, -1.0, 1.0), 0.0)
         scale = spread * np.sqrt(effective / (effective - 1))

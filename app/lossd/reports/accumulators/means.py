@@ -17,7 +17,7 @@ from lossd.reports.records import Records
 from lossd.reports.storage import Stored
 
 # Values of these sizes can be cubed, with their weights, inside the range of float64.
-_SMALLEST, _LARGEST = 2.0**-100, 2.0**200
+_SMALLEST, _LARGEST = 2.0**-100, 2.0**150
 _OF_ZEROS = -2000
 
 

@@ -31,8 +31,9 @@ class _ClassCosts(Accumulator):
     def of(cls, batch: ClassifierBatch) -> Self:
         records, classes = batch.records, batch.classes
         weights = classes.totals(records.weights, records.size)
-        shares = records.weighted(1 / classes.spread(weights))
-        costs = {name: classes.sums(shares * losses) for name, losses in batch.losses.items()}
+        shares = (1.0 if records.weights is None else records.weights) / classes.spread(weights)
+        losses = batch.losses.items()
+        costs = {name: classes.sums(nonnegative_product(shares, each)) for name, each in losses}
         return cls(Sums(classes.totals(records.frequencies, records.size)), Sums(weights), costs)
 
     def merge(self, later: Self, scopes: Partition) -> None:
