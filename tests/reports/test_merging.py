@@ -144,7 +144,7 @@ def test_ranks_hold_once_the_scores_are_thinned(make):
     )
     recalibrated = IsotonicRegression().fit_transform(logits, labels)
     expected = model["cost"] - metrics.log_loss(labels, recalibrated)
-    assert_close(model["miscalibration"], expected, 0, 1e-4)
+    assert_close(model["miscalibration"], expected, 0, 2e-5)
 
 
 @pytest.mark.parametrize("size", [1, 7, 400_000])

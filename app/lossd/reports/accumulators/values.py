@@ -4,7 +4,9 @@ Thinning replaces each run of neighbouring values by their mean. The subclasses 
 they let a run end.
 """
 
+import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Annotated, NamedTuple, Self
 
 import numpy as np
@@ -19,8 +21,9 @@ FINEST = 1 << 15
 
 # Sorting much at once is far quicker than merging a little at a time.
 _BACKLOG = 32
-# Among the highest scores, where precision is decided, a run spans this many cells of its rank.
-_TOP_RUN_CELLS = 32
+# In these shares of the weight at each end, runs shorten towards the end. The highest scores decide
+# the precision, and the lowest the isotonic fit of a rare class.
+_TOP_SHARE, _BOTTOM_SHARE = 1 / 32, 1 / 64
 _LOWEST_SHARE = 2.0**-30
 # Ten bits of a mantissa hold a value to 0.098%.
 _DROPPED_BITS = 42
@@ -37,7 +40,7 @@ class ValueTable(Accumulator):
     unweighted: list[Stored]
     """Values of weight 1, which sort several times quicker than those that carry a weight."""
     weighted: list[Entries]
-    cells: Annotated[int, Field(ge=2 * _TOP_RUN_CELLS, le=FINEST)]
+    cells: Annotated[int, Field(ge=1_024, le=FINEST)]
     """Its resolution. A table of up to twice as many distinct values is never thinned."""
 
     @classmethod
@@ -103,10 +106,7 @@ class RankTable(ValueTable):
     """Keeps each value's rank, for figures of order such as AUC. A common value stays exact."""
 
     def _run_starts(self, values: Floats, sums: Floats | None) -> Array:
-        top_share = _TOP_RUN_CELLS / self.cells
-        top_runs = round(np.log(1 / _TOP_RUN_CELLS / _LOWEST_SHARE) / top_share)
-        top = np.geomspace(1 / _TOP_RUN_CELLS, _LOWEST_SHARE, top_runs)
-        shares = np.append(np.arange(0, 1 - 1 / _TOP_RUN_CELLS, 1 / self.cells), 1 - top)
+        shares = _cut_shares(self.cells)
         if sums is None:
             ranks = (shares * values.size).astype(np.intp)
         else:
@@ -143,6 +143,18 @@ class QuantileTable(ValueTable):
             if starts.size <= 8 * self.cells:
                 return starts
             dropped += 1
+
+
+@lru_cache(maxsize=8)
+def _cut_shares(cells: int) -> Floats:
+    """The rising shares of the weight at which runs end. In the middle they are a cell apart."""
+
+    def tail(share: float) -> Floats:
+        runs = round(math.log(share / _LOWEST_SHARE) * share * cells)
+        return np.geomspace(_LOWEST_SHARE, share, runs, endpoint=False)
+
+    middle = np.arange(_BOTTOM_SHARE, 1 - _TOP_SHARE, 1 / cells)
+    return np.concatenate([tail(_BOTTOM_SHARE), middle, 1 - tail(_TOP_SHARE)[::-1]])
 
 
 def _is_mostly_rising(values: Floats) -> bool:
