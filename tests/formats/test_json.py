@@ -166,7 +166,6 @@ def test_damaged_bodies_read_as_json_reads_them(body, block_bytes, data):
         ('[1,"2,[{",3]', (1,), "quotes"),
         ("[1,true]", (1,), "true"),
         ("[[1],[]]", (1,), "empty"),
-        ("[]", (), "empty"),
         ('[[1,2],[3,{"a":1}]]', (1, 1), "object"),
         ("[" * 5000, (), "deep"),
     ],

@@ -1,7 +1,7 @@
 """Read a file on disk, in the format that its name gives: whole, or in batches of rows."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,8 @@ from lossd.limits import UNLIMITED
 
 _PEEK_BYTES = 4096
 
+Binder = Callable[[Iterable[Source], Selection, Fields], Iterator[Document]]
+
 
 def read_file(path: Path, selection: Selection, fields: Fields) -> Document:
     """The whole of a file."""
@@ -36,7 +38,11 @@ def read_file(path: Path, selection: Selection, fields: Fields) -> Document:
 
 
 def read_batches(
-    path: Path, selection: Selection, fields: Fields, advance: Callable[[int], object] | None = None
+    path: Path,
+    selection: Selection,
+    fields: Fields,
+    advance: Callable[[int], object] | None = None,
+    bind: Binder = bind_batches,
 ) -> Iterator[Document]:
     """A file's rows in order, in bounded memory. Up to about a million are one document.
 
@@ -45,7 +51,7 @@ def read_batches(
     """
     told = 0
     with _opened(path) as file:
-        for document in file.batches(selection, fields):
+        for document in file.batches(selection, fields, bind):
             yield document
             if advance:
                 advance(file.position() - told)
@@ -69,7 +75,7 @@ class _File:
         body: Any = self._mapped() if self._media_type in MAPPED_BLOCKS else self._content.read()
         return read_named(self._media_type, body, selection, fields, UNLIMITED)
 
-    def batches(self, selection: Selection, fields: Fields) -> Iterator[Document]:
+    def batches(self, selection: Selection, fields: Fields, bind: Binder) -> Iterator[Document]:
         media_type, content = self._media_type, self._content
         if media_type in (CSV, JSON_LINES) and not content.peek(1):
             return iter(())
@@ -92,7 +98,7 @@ class _File:
             sources = jsonl_blocks(content, selection, fields)
         else:
             return iter([self.whole(selection, fields)])
-        return bind_batches(sources, selection, fields)
+        return bind(sources, selection, fields)
 
     def _mapped(self) -> Mapped:
         is_on_disk = self._content is self._stored and self._stored.seekable()

@@ -46,7 +46,7 @@ def check_column(value: object) -> Column | Flawed:
     if not isinstance(value, _COLUMNS) or not value.shape:
         raise InvalidError("should be an array, in square brackets")
     if not value.size:
-        raise InvalidError("is empty")
+        raise InvalidError("is empty" if value.shape[0] else "is empty; it has no rows")
     if len(value.shape) > MAX_RANK:
         raise InvalidError(f"nests more than {MAX_RANK} deep")
     return value if isinstance(value, np.ndarray) else rectangular(value)

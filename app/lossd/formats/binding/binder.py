@@ -26,25 +26,31 @@ def bind(source: Source, selection: Selection, fields: Fields, limits: Limits) -
 
 
 def bind_batches(
-    sources: Iterable[Source], selection: Selection, fields: Fields, limits: Limits = UNLIMITED
+    sources: Iterable[Source],
+    selection: Selection,
+    fields: Fields,
+    shared_doubts: classes.Doubts | None = None,
 ) -> Iterator[Document]:
-    """The batches of one data set. The first settles the columns and classes of them all."""
-    doubts: classes.Doubts = {}
+    """The batches of one data set. The first settles the columns and classes of them all.
+
+    If more of the data set may follow, doubts are left in `shared_doubts` for the caller to raise.
+    """
+    doubts = {} if shared_doubts is None else shared_doubts
     filled: set[Path] | None = None
     for source in sources:
-        binding = _Binding(source, selection, fields, limits)
+        binding = _Binding(source, selection, fields, UNLIMITED)
         filled = filled or binding.paths()
         for path in filled ^ binding.paths():
             raise InvalidError("has a column in some parts of the data, but not in all", *path)
         # In data sorted by label, only the last batch may show that a column is a class.
-        if doubts := doubts | binding.doubts:
-            labels = binding.labels()
-            doubts = {name: refusal for name, refusal in doubts.items() if name not in labels}
+        doubts |= binding.doubts
+        for name in binding.labels() if doubts else ():
+            doubts.pop(name, None)
         document = binding.document()
         selection = settled(selection, fields, document)
         del binding, source
         yield document
-    for refusal in doubts.values():
+    for refusal in doubts.values() if shared_doubts is None else ():
         raise refusal
 
 

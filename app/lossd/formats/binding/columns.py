@@ -84,7 +84,7 @@ class ColumnReader:
     def _check_class_axis(self, choice: Choice, column: ReadColumn) -> None:
         """A table's rows are records, so one column must not pass for one record's classes."""
         is_flat = len(column.shape) == 1 and not isinstance(values_of(column), Ragged)
-        if self.source.noun == "column" and is_flat:
+        if self.source.noun == "column" and is_flat and column.size:
             raise InvalidError(
                 f"{self.places.place(choice.positions[0])} has one score a row; give each class a "
                 "column by a pattern such as `p_*`, or use the binary operation",

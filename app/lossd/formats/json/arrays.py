@@ -35,6 +35,8 @@ def read_array(body: Body, start: int, path: Path, may_name: bool) -> tuple[Read
             column = _read_flat(body, start, end, read)
         if column is not None and column.size:
             return column, end + 1
+        if not body[start + 1 : end].strip(b" \t\r\n"):
+            return np.empty(0), end + 1
     if not may_name:
         # Among numbers, text is nearly always "-Infinity", and passing over quotes is quicker.
         with suppress(Error):

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
+
 from lossd.errors import InvalidError
 from lossd.formats.source import Budget, Reading, Source
 from lossd.formats.tables.buffers import DTYPES, Cells
@@ -41,7 +43,7 @@ class Table(Source):
     def column(self, position: int, reading: Reading) -> ReadColumn:
         cells = self._cells[position]
         if not len(cells):
-            raise InvalidError("has no rows of data")
+            return np.empty(0)
         return to_column(cells, reading, self.notation, self.budget)
 
     def class_names(self, position: int) -> list[str] | None:
