@@ -16,6 +16,7 @@ from lossd.formats.document import Selection
 from lossd.formats.json import lists
 from lossd.formats.json.reader import read_json
 from lossd.formats.json.writer import write_json
+from lossd.inputs.arrays import check_column
 from lossd.inputs.flaws import rectangular, settled
 from lossd.inputs.names import Names, name_at, name_of
 from lossd.inputs.roles import Kind, Role
@@ -38,7 +39,8 @@ def read(body, block_bytes=1 << 17, decoder=lists._finite, limits=LIMITS):
 def all_counted(name, value):
     """Refuse what a reader carries, as a request does when every record counts."""
     try:
-        return settled(rectangular(value), None)
+        is_array = isinstance(value, np.ndarray)
+        return settled(check_column(value) if is_array else rectangular(value), None)
     except InvalidError as error:
         raise InvalidError(str(error), name, *error.path) from None
 
@@ -166,6 +168,7 @@ def test_damaged_bodies_read_as_json_reads_them(body, block_bytes, data):
         ('[1,"2,[{",3]', (1,), "quotes"),
         ("[1,true]", (1,), "true"),
         ("[[1],[]]", (1,), "empty"),
+        ("[]", (), "empty"),
         ('[[1,2],[3,{"a":1}]]', (1, 1), "object"),
         ("[" * 5000, (), "deep"),
     ],

@@ -168,7 +168,7 @@ def test_options_may_be_numpy_values():
         ([1, 10**400], "not finite"),
         ([], "is empty"),
         (np.empty(0), "is empty"),
-        ("p", "only a keyword that follows a table"),
+        ("p", "to name a column, give a table"),
         ({1, 2}, "should be an array"),
         (iter([1, 2]), "should be an array"),
         (np.float64(2), "should be an array"),

@@ -83,3 +83,8 @@ def test_columns_line_up_and_fold_to_the_width():
         "北京  [-0.2500, 1.000e-09]",
         "e\u0301",
     ]
+
+
+def test_a_table_that_wraps_names_its_rows_again():
+    table = Table("", [{"model": "a", "divergence": "kl", "mean": 1, "rms": 2}], naming=2)
+    assert as_text([table], 24).endswith("model  divergence  rms\na      kl            2")

@@ -1,5 +1,7 @@
 """Files, folders, globs and iterators give the report of all their rows, a batch at a time."""
 
+import io
+import json
 import threading
 import weakref
 
@@ -161,3 +163,66 @@ def test_an_iterators_own_error_passes_through():
     with pytest.raises(KeyError, match="the loader's"):
         binary(failing(), **COLUMNS)
     assert not [each for each in threading.enumerate() if each.name.startswith("lossd")]
+
+
+def saved(folder, tables):
+    for number, table in enumerate(tables):
+        table.to_csv(folder / f"{number}.csv", index=False)
+    return folder
+
+
+@pytest.mark.parametrize("on_disk", [False, True])
+def test_a_doubtful_class_is_judged_on_every_part(tmp_path, on_disk):
+    tables = [pd.DataFrame({"labels": [y], "z_low": 1.0, "z_max": 2.0}) for y in ("low", "max")]
+
+    def score(tables):
+        return categorical(saved(tmp_path, tables) if on_disk else tables, logits="z_*")
+
+    assert "'z_max', which matches no label" in str(refused(score, tables[:1] * 2))
+    assert score(tables)["models"]["z_*"]["cost"] == pytest.approx(np.log1p(np.exp([1, -1])).mean())
+
+
+def test_columns_that_pair_by_position_keep_their_order():
+    table = pd.DataFrame({"labels": [1], "p_x": 0.1, "p_z": 0.9})
+    error = refused(binary, [table, table.iloc[:, ::-1]], probabilities="p_*")
+    assert "batch 2: takes 'p_z', 'p_x' here, but 'p_x', 'p_z'" in str(error)
+
+
+def test_partitions_are_columns_when_they_are_named(tmp_path):
+    frame = FRAME.assign(site=FRAME.site.replace({"east": "a/b c", "south": None}))
+    frame.to_parquet(folder := tmp_path / "weights=balanced", partition_cols=["site", "y"])
+    report, whole = (binary(table, **COLUMNS, worst=0) for table in (folder, frame))
+    assert whole["models"]["old"]["groups"].keys() == {"north", "a/b c", "(blank)"}
+    for name, group in whole["models"]["old"]["groups"].items():
+        assert_same(report["models"]["old"]["groups"][name], group, 1e-9)
+
+
+def test_a_files_own_column_goes_before_its_folders(tmp_path):
+    (folder := tmp_path / "site=all").mkdir()
+    assert len(binary(saved(folder, [FRAME]), **COLUMNS)["models"]["old"]["groups"]) == 3
+
+
+def test_no_row_is_counted_twice(folder):
+    assert binary([folder / "day", folder / "latest"], **COLUMNS)["count"] == 600
+    (unfinished := folder / "day/_temporary/0").mkdir(parents=True)
+    FRAME[:7].to_parquet(unfinished / "part-0.parquet")
+    assert binary(f"{folder}/**/*.parquet", **COLUMNS)["count"] == 600
+    assert binary(f"{folder}/day/_temporary/*", **COLUMNS)["count"] == 7
+    (folder / "day/_delta_log").mkdir()
+    assert "Delta table" in str(refused(binary, folder, **COLUMNS))
+
+
+def test_a_part_that_cannot_be_unpacked_is_not_left_out(folder):
+    FRAME.to_csv(folder / "day/part-13.csv.bz2")
+    assert "part-13.csv.bz2: " in str(refused(binary, folder, **COLUMNS))
+
+
+def test_a_request_in_a_data_set_may_ask_for_a_state(tmp_path):
+    request = {"labels": [1, 0], "models": {"m": {"logits": [0.0, 0.0]}}, "partial": True}
+    (tmp_path / "a.json").write_text(json.dumps(request))
+    states = [binary(table)["state"] for table in (iter([request]), tmp_path)]
+    assert lossd.evaluations.merge(states=states)["count"] == 4
+
+
+def test_an_open_file_is_not_taken_for_a_list_of_paths():
+    assert "not StringIO" in str(refused(binary, io.StringIO(FRAME.to_csv()), **COLUMNS))

@@ -135,3 +135,7 @@ def test_what_is_no_table_is_refused(function, table, cause):
     assert cause in str(
         refused(function, table, **COLUMNS | {"groups": None} if function is binary else {})
     )
+
+
+def test_half_a_surrogate_pair_is_spelled_out_in_a_refusal():
+    assert r"/x\ud800: is not a field" in str(refused(lossd.losses.brier, **{"x\ud800": 1}))

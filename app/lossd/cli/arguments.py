@@ -3,11 +3,14 @@
 import argparse
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from lossd.cli.output import option_of
-from lossd.errors import Error
+from lossd.errors import Error, UnsupportedError
+from lossd.formats.registry import format_of
 from lossd.inputs.roles import Kind
 from lossd.library.functions import FAMILIES
 from lossd.library.signatures import Keyword, explanation, keywords
@@ -56,7 +59,16 @@ def parse(arguments: Sequence[str]) -> Arguments:
         option = unknown[0].partition("=")[0]
         near = get_close_matches(option, re.findall(r"--[\w-]+", parser.format_help()), n=1)
         parser.error(f"{option} is not an option" + (f" (did you mean {near[0]}?)" if near else ""))
+    _check_one_value_each(parser, arguments, parsed.files)
     return Arguments(operation, **vars(parsed))
+
+
+def _check_one_value_each(parser: _Parser, arguments: Sequence[str], files: list[str]) -> None:
+    """In `--probabilities a b`, `b` is read as a file."""
+    for option, value, word in zip(arguments, arguments[1:], arguments[2:], strict=False):
+        is_no_path = word in files and re.fullmatch(r"[\w -]+", word) and not Path(word).exists()
+        if option.startswith("--") and is_no_path and value not in files and value[:2] != "--":
+            parser.error(f"{word} is no file; for a list, write {option} {value} {option} {word}")
 
 
 def _is_option(keyword: Keyword) -> bool:
@@ -88,7 +100,7 @@ def _parser(kind: str, fields: list[Keyword]) -> _Parser:
     add = parser.add_argument
     add("files", nargs="*", metavar="FILE", help=_FILES)
     add("--json", action="store_true", help="print the whole report as JSON")
-    add("--html", metavar="PATH", help="also save the report as a page")
+    add("--html", metavar="PATH", type=_page_path, help="also save the report as a page")
     add("--require", choices=["better", "not-worse"], help="what every comparison must show")
     add("--url", help="score on this service, with the key in LOSSD_API_KEY")
     columns = parser.add_argument_group("columns", "Repeat an option to name several.")
@@ -107,6 +119,16 @@ def _parser(kind: str, fields: list[Keyword]) -> _Parser:
             help=f"{field.description}{default}".replace("%", "%%"),
         )
     return parser
+
+
+def _page_path(path: str) -> str:
+    """Taken for a flag, as in `--html *.csv`, the option would write over the first file."""
+    with suppress(UnsupportedError):
+        format_of(path)
+        raise argparse.ArgumentTypeError(f"{path} is named like data; name a page, as report.html")
+    if not path:
+        raise argparse.ArgumentTypeError("the path is empty")
+    return path
 
 
 def _metavar(field: Keyword) -> str:

@@ -43,9 +43,9 @@ def evaluate(words: Sequence[str]) -> int:
 
 def _evaluate(arguments: Arguments) -> int:
     call = _call(arguments)
-    if call.selection.options.get("partial") and (arguments.require or arguments.html):
-        raise Error("--partial gives a state, and --require and --html need a report.")
     answer = _ask(arguments.url, call) if arguments.url is not None else local.answer(call)
+    if "state" in answer and (arguments.require or arguments.html):
+        raise Error("--partial gives a state, and --require and --html need a report.")
     unmet = _shortfalls(answer, arguments.require) if arguments.require else []
     if arguments.html:
         _save_page(answer, arguments.html, arguments)
@@ -95,8 +95,10 @@ def _ask(url: str, call: Call) -> Answer:
 
 
 def _shortfalls(report: Answer, requirement: str) -> list[str]:
-    if not report.get("comparisons"):
+    if len(report["models"]) == 1:
         raise Error("--require needs a comparison, and so two models or more.")
+    if not report.get("comparisons"):
+        raise Error("--require needs a comparison, and these models have no costs to compare.")
     claim, holds = _REQUIREMENTS[requirement]
     return [
         f"{each['model']!r} is not shown to be {claim} than {each['reference']!r}; "

@@ -15,7 +15,7 @@ from lossd.errors import FieldError, InvalidError, InvalidFieldsError, Path, Too
 from lossd.formats.bundle import FLAW
 from lossd.inputs.flaws import Flawed
 from lossd.library import local
-from lossd.library.batches import Batch, batches, is_data_set, whole
+from lossd.library.batches import Batch, BatchReader, asks_for_state, is_data_set, whole
 from lossd.library.call import Call
 from lossd.library.columns import COLUMN_TYPES, Columns
 from lossd.library.display.answers import Answer, presented
@@ -35,7 +35,8 @@ def converse(call: Call, retries: int) -> Conversation[Answer]:
     sender = _Sender(call, retries)
     if not is_data_set(call):
         return presented((yield from sender.answer(whole(call))))
-    with closing(batches(call)) as each:
+    reader = BatchReader(call)
+    with closing(reader.batches(call.table)) as each:
         # Only one request is exact. To look ahead in an iterator would spoil its last batch.
         is_stored = is_path(call.table) or isinstance(call.table, list | tuple)
         ahead = list(islice(each, 2 if is_stored else 0))
@@ -44,7 +45,7 @@ def converse(call: Call, retries: int) -> Conversation[Answer]:
         for batch in chain((ahead.pop(0) for _ in range(len(ahead))), each):
             yield from sender.add(batch)
             del batch
-    return presented(sender.total.answer(call))
+    return presented(sender.total.answer(reader.is_partial, reader.columns_used))
 
 
 class _Sender:
@@ -62,11 +63,10 @@ class _Sender:
                 columns = Columns(batch.values, self._call.operation)
                 self._shrink(error, columns, columns.row_count)
         yield from self.add(batch)
-        return self.total.answer(self._call)
+        return self.total.answer(asks_for_state(batch.values), batch.columns_used())
 
     def add(self, batch: Batch) -> Conversation[None]:
         """Tally a batch there, in shards as small as the service's limits turn out to need."""
-        self.total.columns_used = self.total.columns_used or batch.columns_used()
         columns, start = Columns(batch.values, self._call.operation), 0
         rows = max(columns.row_count, 1)
         while start < rows:

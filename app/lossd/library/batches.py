@@ -1,22 +1,31 @@
 """Read a call's table: whole, or a batch at a time if it is a data set of any size."""
 
+import io
 import re
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from lossd.errors import Error, FieldError, InvalidError, InvalidFieldsError, UnsupportedError
-from lossd.formats.binding.binder import settled
-from lossd.formats.document import Document
+from lossd.formats.binding.binder import bind_batches, settled
+from lossd.formats.binding.classes import Doubts
+from lossd.formats.document import Document, Selection
 from lossd.formats.files import read_batches, read_file
+from lossd.formats.source import Source, listed
+from lossd.inputs.names import folded
 from lossd.inputs.origin import ColumnsUsed, Origin
+from lossd.inputs.roles import Fields
 from lossd.library.arrays import is_instance
 from lossd.library.call import Call
 from lossd.library.columns import Columns
 from lossd.library.display.tables import printable
-from lossd.library.paths import files_at, is_path
+from lossd.library.partitions import with_partition
+from lossd.library.paths import each_file_once, files_at, is_path
 from lossd.library.progress import progress
 from lossd.library.tables import is_table, read_table
 from lossd.operations.refusals import located
@@ -95,35 +104,22 @@ def whole(call: Call) -> Batch:
         return Batch(*read_file(path, selection, operation.file_fields()), place)
 
 
-def batches(call: Call) -> Generator[Batch]:
-    """The first batch chooses the columns and the classes for them all."""
-    # `enumerate` would keep each part while the next is made.
-    parts, numbers, reader = _parts(call), count(1), BatchReader(call)
-    with progress(parts) as advance:
-        for part in parts:
-            if is_path(part):
-                for path in files_at(part):
-                    yield from reader.from_file(path, advance)
-            else:
-                is_borrowed = not isinstance(parts, list)
-                yield from reader.from_table(part, f"batch {next(numbers)}", is_borrowed)
-                advance(1)
-            # Let go of it before the next is made: a batch of logits may take gigabytes.
-            del part
-    reader.check_any()
+def asks_for_state(values: Mapping[str, Any]) -> bool:
+    """R's JSON has `[true]` for true."""
+    return bool(np.ravel(values.get("partial", False)).tolist() == [True])
 
 
-def _parts(call: Call) -> Iterable[Any]:
-    table = call.table
+def _parts(table: Any) -> Iterable[Any]:
     if is_path(table):
         return files_at(table)
     if isinstance(table, list | tuple):
-        return [each for part in table for each in (files_at(part) if is_path(part) else [part])]
+        return each_file_once(table)
     if is_dask_frame(table):
         return (part.compute() for part in table.to_delayed())
     if is_instance(table, "polars", "LazyFrame"):
         return (frame for frame in table.collect_batches())
-    if isinstance(table, Iterable) and not hasattr(table, "__array__"):
+    is_stream = isinstance(table, bytes | io.IOBase)
+    if isinstance(table, Iterable) and not (hasattr(table, "__array__") or is_stream):
         return table
     return [table]
 
@@ -133,25 +129,50 @@ def is_dask_frame(table: object) -> bool:
 
 
 class BatchReader:
-    """Reads the tables of one data set alike."""
+    """Reads the tables of one data set alike. The first chooses the columns and the classes."""
 
     def __init__(self, call: Call) -> None:
         if _has_arrays(call):
             raise UnsupportedError("An array cannot stand beside several tables; put it in each.")
         self._operation, self._selection = call.operation, call.selection
         self._options = frozenset(call.selection.options)
-        self._last_name = ""
+        self._first, self._doubts = Place(), Doubts()
         self.columns_used: ColumnsUsed | None = None
+        self.is_partial = asks_for_state(call.selection.options)
 
-    def from_file(self, path: Path, advance: Callable[[int], object]) -> Iterator[Batch]:
-        documents = read_batches(path, self._selection, self._operation.file_fields(), advance)
-        first_row, self._last_name = 0, str(path)
+    @property
+    def is_settled(self) -> bool:
+        """Whether the columns are chosen, and none still waits for a label to show it a class."""
+        return self.columns_used is not None and not self._doubts
+
+    def batches(self, table: Any) -> Generator[Batch]:
+        # `enumerate` would keep each part while the next is made.
+        parts, numbers = _parts(table), count(1)
+        with progress(parts) as advance:
+            for part in parts:
+                if is_path(part):
+                    for path in files_at(part):
+                        yield from self._from_file(path, advance)
+                else:
+                    is_borrowed = not isinstance(parts, list)
+                    yield from self.from_table(part, f"batch {next(numbers)}", is_borrowed)
+                    advance(1)
+                # Let go of it before the next is made: a batch of logits may take gigabytes.
+                del part
+        self.finish()
+
+    def _from_file(self, path: Path, advance: Callable[[int], object]) -> Iterator[Batch]:
+        fields, first_row = self._operation.file_fields(), 0
+        documents = read_batches(path, self._selection, fields, advance, partial(self._bind, path))
+        if self.columns_used is None:
+            self._first = Place(str(path))
         while True:
             place = Place(str(path), first_row, self._options)
             with place.in_errors():
                 if (document := next(documents, None)) is None:
                     return
-                self._admit(document)
+                if not self._admit(document, place):
+                    continue
             first_row += Columns(document.values, self._operation).row_count
             yield Batch(*document, place)
 
@@ -159,27 +180,52 @@ class BatchReader:
         """One batch, or none if the table has no rows."""
         if getattr(table, "shape", ())[:1] == (0,):
             return
-        place = Place(name, options=self._options)
+        place, binder = Place(name, options=self._options), partial(self._bind, Path())
         with place.in_errors():
-            document = read_table(table, self._selection, self._operation)
-            if Columns(document.values, self._operation).lengths == {0}:
+            document = read_table(table, self._selection, self._operation, binder)
+            if not self._admit(document, place):
                 return
-            self._admit(document)
         yield Batch(*document, place, is_borrowed)
 
-    def check_any(self) -> None:
-        if self.columns_used is None:
-            with Place(self._last_name).in_errors():
+    def finish(self) -> None:
+        """Refuse what only the whole data set shows."""
+        with self._first.in_errors():
+            if self.columns_used is None and not self.is_partial:
                 raise InvalidError("The data set has no rows.")
+            for refusal in self._doubts.values():
+                raise refusal
 
-    def _admit(self, document: Document) -> None:
+    def _bind(
+        self, path: Path, sources: Iterable[Source], selection: Selection, fields: Fields
+    ) -> Iterator[Document]:
+        sources = map(partial(with_partition, path, selection), sources)
+        return bind_batches(sources, selection, fields, self._doubts)
+
+    def _admit(self, document: Document, place: Place) -> bool:
+        """Whether it has rows to score."""
+        self.is_partial |= asks_for_state(document.values)
+        if Columns(document.values, self._operation).lengths == {0}:
+            if self.columns_used is None:
+                self._doubts.clear()
+            return False
         used = Batch(*document).columns_used()
         if self.columns_used is None:
-            self.columns_used, self._options = used, frozenset()
+            self.columns_used, self._first, self._options = used, Place(place.name), frozenset()
             self._selection = settled(self._selection, self._operation.file_fields(), document)
-            return
-        # A column that only some tables have, such as `weights`, would mean two things in one.
-        first, this = self.columns_used.get("columns", {}), used.get("columns", {})
-        for field in (*first, *this):
-            if (field in first) != (field in this):
-                raise InvalidError("has a column in some parts of the data, but not in all", field)
+        _check_alike(self.columns_used.get("columns", {}), used.get("columns", {}))
+        return True
+
+
+def _check_alike(first: Mapping[str, Any], later: Mapping[str, Any]) -> None:
+    """A field must not mean one thing in some tables, and another in the rest."""
+    for field in (*first, *later):
+        if (field in first) != (field in later):
+            raise InvalidError("has a column in some parts of the data, but not in all", field)
+        ours, theirs = later[field], first[field]
+        if (
+            isinstance(ours, list)
+            and ours != theirs
+            and [*map(folded, ours)] != [*map(folded, theirs)]
+        ):
+            detail = f"takes {listed(ours, 8)} here, but {listed(theirs, 8)} in the first part"
+            raise InvalidError(detail, field)

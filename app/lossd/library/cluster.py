@@ -19,20 +19,21 @@ def score_partitions(call: Call) -> dict[str, Any]:
     frame, reader = call.table, BatchReader(call)
     for number, partition in enumerate(frame.to_delayed()):
         reader = delayed(partial(_settled, reader, number))(partition).compute()
-        if reader.columns_used is not None:
+        if reader.is_settled:
             break
-    reader.check_any()
-    total = Total()
-    total.columns_used = reader.columns_used or {}
+    reader.finish()
+    total, used = Total(), reader.columns_used
+    if used is None:
+        return total.answer(reader.is_partial, used)
     tallies = [
         delayed(partial(_tally, call.operation, reader, number))(partition)
-        for number, partition in enumerate(_only_used(frame, total.columns_used).to_delayed())
+        for number, partition in enumerate(_only_used(frame, used).to_delayed())
     ]
     while len(tallies) > 1:
         starts = range(0, len(tallies), _TALLIES_PER_MERGE)
         tallies = [delayed(_merged)(*tallies[at : at + _TALLIES_PER_MERGE]) for at in starts]
     total.tally = tallies[0].compute()
-    return total.answer(call)
+    return total.answer(reader.is_partial, used)
 
 
 def _only_used(frame: Any, used: Any) -> Any:
@@ -43,7 +44,7 @@ def _only_used(frame: Any, used: Any) -> Any:
 
 
 def _settled(reader: BatchReader, number: int, partition: Any) -> BatchReader:
-    """The reader, once it has chosen the columns by this partition, if that has rows."""
+    """The reader, once it has seen this partition."""
     next(reader.from_table(partition, f"partition {number}"), None)
     return reader
 
@@ -62,6 +63,5 @@ def _merged(*tallies: Tally | None) -> Tally | None:
     # A merge is in place, and Dask gives a task the same inputs again if a worker is lost.
     total = Total()
     for each in tallies:
-        if each is not None:
-            total.add(deepcopy(each), Place())
+        total.add(deepcopy(each), Place())
     return total.tally

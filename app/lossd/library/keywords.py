@@ -11,8 +11,9 @@ import numpy as np
 from lossd.errors import InvalidError, quote
 from lossd.formats.document import Selection
 from lossd.formats.source import Reading
-from lossd.inputs.roles import Fields, Kind, Role, unknown_field
+from lossd.inputs.roles import Fields, Kind, Role, field_of, unknown_field
 from lossd.library.arrays import KERNEL_TYPES, is_array, is_instance, to_column, to_python
+from lossd.library.axes import Axes
 from lossd.library.paths import is_path, saved_at
 
 _READINGS = {
@@ -73,10 +74,11 @@ def _add_models(options: dict[str, Any], field: str, models: Any) -> None:
 
 
 class _Converter:
-    __slots__ = ("_fields", "_keywords")
+    __slots__ = ("_axes", "_fields", "_keywords")
 
     def __init__(self, keywords: Mapping[str, Any], fields: Fields) -> None:
         self._keywords, self._fields = keywords, fields
+        self._axes: Axes | None = None
 
     def convert(self, value: Any, role: Role, *path: str) -> Any:
         kind = role.kind
@@ -84,11 +86,11 @@ class _Converter:
             return value if kind in _READINGS else value.tolist()
         if kind in _READINGS and is_array(value):
             try:
-                return to_column(value, self._reading(kind))
+                return to_column(self._checked(value, role), self._reading(kind))
             except InvalidError as error:
                 raise InvalidError(str(error), *path, *error.path) from None
         if role.is_column and isinstance(value, str):
-            mend = "only a keyword that follows a table can name a column"
+            mend = "to name a column, give a table, and the name alone as the keyword's value"
             raise InvalidError(f"should be an array, not the text {quote(value)}; {mend}", *path)
         if kind is Kind.KEYWORDS and isinstance(value, str | Set):
             return [value] if isinstance(value, str) else list(value)
@@ -116,6 +118,14 @@ class _Converter:
                     role = self._fields.get(name, role)
                 converted[name] = self.convert(member, role, *path, name)
         return converted
+
+    def _checked(self, array: Any, role: Role) -> Any:
+        if not role.is_column or isinstance(array, list):
+            return array
+        if self._axes is None:
+            fields = (field_of(kind, self._fields) or "" for kind in (Kind.CLASSES, Kind.CLASS))
+            self._axes = Axes(*map(self._keywords.get, fields))
+        return self._axes.checked(array, is_scores=bool(role.form_of))
 
     def _reading(self, kind: Kind) -> Reading:
         """Where a class is named, labels are names, even if they spell numbers."""

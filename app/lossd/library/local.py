@@ -1,12 +1,11 @@
 """Answer a call in this process."""
 
 from collections.abc import Mapping
-from contextlib import closing
 from typing import Any
 
 import numpy as np
 
-from lossd.library.batches import batches, is_dask_frame, is_data_set, whole
+from lossd.library.batches import is_dask_frame, is_data_set, whole
 from lossd.library.call import Call
 from lossd.library.cluster import score_partitions
 from lossd.library.display.answers import Answer, presented
@@ -23,8 +22,7 @@ def answer(call: Call) -> Answer:
             return _run(call, batch.values, batch.origin)
     if is_dask_frame(call.table):
         return presented(score_partitions(call))
-    with closing(batches(call)) as each:
-        return presented(stream(call, each))
+    return presented(stream(call))
 
 
 # The host may have told NumPy to raise on the underflow and log 0 that the formulas expect.

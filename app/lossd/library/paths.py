@@ -3,6 +3,8 @@
 import glob
 import os
 import re
+from collections.abc import Iterable
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ from lossd.limits import UNLIMITED
 
 # Spark and its kin keep their own notes beside the data, under names such as _SUCCESS.
 _NOTES = (".", "_")
+_UNREAD_PACKING = re.compile(r"\.(bz2|xz|zst|zstd|lz4|snappy|deflate)$", re.IGNORECASE)
 
 
 def is_path(value: object) -> bool:
@@ -33,6 +36,19 @@ def saved_at(place: str | os.PathLike[str]) -> list[Any]:
             raise UnreadableError(f"{printable(str(path))}: {cause}") from None
         values += saved if isinstance(saved, list) else [saved]
     return values
+
+
+def each_file_once(parts: Iterable[Any]) -> list[Any]:
+    """The parts, with paths as their files. A file that two different paths reach is read once."""
+    found: list[Any] = []
+    reached_by: dict[str, Any] = {}
+    for part in parts:
+        if is_path(part):
+            files = files_at(part)
+            found += [x for x in files if reached_by.setdefault(os.path.realpath(x), part) == part]
+        else:
+            found.append(part)
+    return found
 
 
 def files_at(place: str | os.PathLike[str]) -> list[Path]:
@@ -55,12 +71,24 @@ def files_at(place: str | os.PathLike[str]) -> list[Path]:
 
 def _matching(pattern: str) -> list[Path]:
     paths = map(Path, glob.glob(pattern, recursive=True))  # noqa: PTH207 - Path's needs a root.
-    return [path for path in paths if not path.name.startswith(_NOTES)]
+    # Spark's unfinished parts lie under `_temporary`, which only a pattern that names it means.
+    named = Path(pattern).parts
+    return [path for path in paths if not any(_is_note(x, named) for x in path.parts)]
+
+
+def _is_note(name: str, patterns: Iterable[str]) -> bool:
+    is_named = (x.startswith(_NOTES) and fnmatch(name, x) for x in patterns)
+    return name.startswith(_NOTES) and not any(is_named)
 
 
 def _within(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
+    if (path / "_delta_log").exists():
+        raise UnsupportedError(
+            f"{printable(str(path))}: A Delta table's folder also holds rows that were deleted. "
+            "Pass its current files, or a frame of it."
+        )
     try:
         entries = [entry for entry in path.iterdir() if not entry.name.startswith(_NOTES)]
     except OSError as error:
@@ -69,8 +97,9 @@ def _within(path: Path) -> list[Path]:
 
 
 def _may_hold_data(entry: Path) -> bool:
+    """A part that is packed in another way than gzip is refused later, and never left out."""
     try:
-        return entry.is_dir() or bool(format_of(entry.name))
+        return entry.is_dir() or bool(format_of(_UNREAD_PACKING.sub("", entry.name)))
     except UnsupportedError:
         return False
 

@@ -1,8 +1,8 @@
 """Tally a data set's batches on every core, and merge the tallies in order."""
 
 from collections import deque
-from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from copy import deepcopy
 from typing import Any, cast
 
@@ -11,7 +11,7 @@ import numpy as np
 from lossd.cpus import usable_cpus
 from lossd.errors import Error
 from lossd.inputs.origin import ColumnsUsed
-from lossd.library.batches import Batch, Place
+from lossd.library.batches import Batch, BatchReader, Place
 from lossd.library.call import Call
 from lossd.library.columns import Columns
 from lossd.operations.evaluations.base import Reporting
@@ -29,23 +29,21 @@ class Total:
 
     def __init__(self) -> None:
         self.tally: Tally | None = None
-        self.columns_used: ColumnsUsed = {}
 
     @np.errstate(all="ignore")
-    def add(self, later: Tally, place: Place) -> None:
+    def add(self, later: Tally | None, place: Place) -> None:
         if self.tally is None:
             self.tally = later
-        else:
+        elif later is not None:
             with place.in_errors():
                 self.tally.merge(later)
 
     @np.errstate(all="ignore")
-    def answer(self, call: Call) -> dict[str, Any]:
-        assert self.tally is not None
+    def answer(self, is_partial: bool, columns_used: ColumnsUsed | None) -> dict[str, Any]:
         with Place().in_errors():
-            is_partial = call.selection.options.get("partial")
-            answer = partial_report(self.tally) if is_partial else self.tally.report()
-        return {**answer, **self.columns_used}
+            tally = self.tally
+            answer = partial_report(tally) if is_partial or tally is None else tally.report()
+        return {**answer, **(columns_used or {})}
 
 
 @np.errstate(all="ignore")
@@ -54,8 +52,8 @@ def tally_of(operation: type[Operation], batch: Batch) -> Tally:
         return tally(cast(type[Reporting], operation), batch.values, batch.origin)
 
 
-def stream(call: Call, batches: Iterator[Batch]) -> dict[str, Any]:
-    total, cores = Total(), usable_cpus()
+def stream(call: Call) -> dict[str, Any]:
+    reader, total, cores = BatchReader(call), Total(), usable_cpus()
     flying: deque[tuple[Future[Tally], Place, int]] = deque()
 
     def land(most_batches: int = 0, most_bytes: int = 0) -> None:
@@ -63,7 +61,7 @@ def stream(call: Call, batches: Iterator[Batch]) -> dict[str, Any]:
             future, place, _ = flying.popleft()
             total.add(future.result(), place)
 
-    with ThreadPoolExecutor(cores, "lossd") as pool:
+    with closing(reader.batches(call.table)) as batches, ThreadPoolExecutor(cores, "lossd") as pool:
         while True:
             try:
                 batch = next(batches, None)
@@ -72,7 +70,6 @@ def stream(call: Call, batches: Iterator[Batch]) -> dict[str, Any]:
                 raise
             if batch is None:
                 break
-            total.columns_used = total.columns_used or batch.columns_used()
             size = Columns(batch.values, call.operation).byte_count
             if cores == 1 or 2 * size > _MOST_BYTES:
                 land()
@@ -84,4 +81,4 @@ def stream(call: Call, batches: Iterator[Batch]) -> dict[str, Any]:
                 flying.append((pool.submit(tally_of, call.operation, batch), batch.place, size))
             del batch
         land()
-    return total.answer(call)
+    return total.answer(reader.is_partial, reader.columns_used)

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from lossd.errors import InvalidError, UnsupportedError
-from lossd.formats.binding.binder import bind
+from lossd.formats.binding.binder import bind_batches
 from lossd.formats.document import Document, Selection
+from lossd.formats.files import Binder
 from lossd.formats.saved import bind_saved
 from lossd.formats.source import Source
 from lossd.inputs.roles import Fields, Kind, field_of
 from lossd.library.arrays import is_array, is_instance
 from lossd.library.call import keywords_of
 from lossd.library.keywords import select
-from lossd.limits import UNLIMITED
 from lossd.operations.operation import Operation
 
 _LIST_OPTIONS = frozenset({Kind.CLASSES, Kind.KEYWORDS, Kind.NUMBER_LIST})
@@ -29,7 +29,9 @@ def is_table(table: Any, operation: type[Operation]) -> bool:
     return _as_frame(table) is not None
 
 
-def read_table(table: Any, selection: Selection, operation: type[Operation]) -> Document:
+def read_table(
+    table: Any, selection: Selection, operation: type[Operation], binder: Binder = bind_batches
+) -> Document:
     fields = operation.file_fields()
     if field_of(Kind.SAVED, fields):
         return bind_saved(table, selection, fields)
@@ -43,7 +45,8 @@ def read_table(table: Any, selection: Selection, operation: type[Operation]) -> 
             f"{type(table).__name__}. An array goes by keyword, as in `labels=y`, and only an "
             "evaluation reads several tables or a Dask frame."
         )
-    return bind(frame, selection, fields, UNLIMITED)
+    (document,) = binder([frame], selection, fields)
+    return document
 
 
 def _without_keywords(

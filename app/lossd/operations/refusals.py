@@ -28,7 +28,7 @@ def located(
     error: InvalidError | ValidationError, origin: Origin | None = None
 ) -> InvalidFieldsError:
     errors: list[FieldError] = []
-    for path, detail in _faults(error):
+    for path, detail in faults_of(error):
         if place := origin.locate(path) if origin else None:
             is_missing = detail == _REWORDED["missing"]
             detail = f"{detail}: {place}" if is_missing else f"{place}: {detail}"
@@ -36,7 +36,7 @@ def located(
     return InvalidFieldsError(errors)
 
 
-def _faults(error: InvalidError | ValidationError) -> Iterator[tuple[Path, str]]:
+def faults_of(error: InvalidError | ValidationError) -> Iterator[tuple[Path, str]]:
     if isinstance(error, InvalidError):
         yield error.path, str(error)
         return
@@ -49,7 +49,8 @@ def _faults(error: InvalidError | ValidationError) -> Iterator[tuple[Path, str]]
 
 
 def shorten(text: str, size: int) -> str:
-    """Cut to a size in bytes, as JSON will write it."""
+    """Cut to a size in bytes, as JSON will write it. Half a surrogate pair is spelled out."""
+    text = text.encode(errors="backslashreplace").decode()
     short = text[:size]
     while len(orjson.dumps(short)) > size:
         short = short[: len(short) * 7 // 8]

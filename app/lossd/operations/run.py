@@ -8,9 +8,11 @@ from pydantic import ValidationError
 from lossd.errors import InvalidError
 from lossd.inputs.origin import Origin
 from lossd.operations.evaluations.base import Reporting
+from lossd.operations.evaluations.empty import is_empty_shard
 from lossd.operations.operation import Operation
 from lossd.operations.refusals import located
 from lossd.operations.validation import validated
+from lossd.reports.states import partial_report
 from lossd.reports.tally import Tally
 
 
@@ -30,7 +32,9 @@ def run(
             admit(request)
         answer = request.run()
     except (InvalidError, ValidationError) as error:
-        raise located(error, origin) from None
+        if not (isinstance(error, ValidationError) and is_empty_shard(operation, values, error)):
+            raise located(error, origin) from None
+        answer = partial_report(None)
     return answer if origin is None else {**answer, **origin.columns_used()}
 
 

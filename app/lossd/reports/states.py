@@ -18,16 +18,22 @@ from lossd.reports.tally import Tally
 from lossd.reports.view import Draft
 
 _FAULTS = (ValueError, TypeError, LookupError, ArithmeticError, AttributeError, RecursionError)
+_EMPTY = "empty"
 
 
-def partial_report(tally: Tally) -> Draft:
+def partial_report(tally: Tally | None) -> Draft:
+    """A shard with no rows has no tally. Its state merges with any other."""
+    if tally is None:
+        return {"state": storage.pack(_EMPTY, TypeAdapter(None), None), "count": 0}
     tally.compact()
     return {"state": storage.pack(tally.kind, _adapter(tally.kind), tally), "count": tally.count}
 
 
-def read_state(state: str) -> Tally:
+def read_state(state: str) -> Tally | None:
     with refusing_damage():
         kind, structure, arrays = storage.unpack(state)
+        if kind == _EMPTY:
+            return None
         if kind not in KINDS:
             raise InvalidError("is of a kind of report that only a newer lossd can merge")
         return _adapter(kind).validate_python(structure, context=arrays)

@@ -38,7 +38,7 @@ def report_tables(report: Figures) -> Iterator[Table]:
         for name, each in models.items()
         for record in each.get("worst", [])[:_MOST_WORST]
     ]:
-        yield Table("The worst records", worst)
+        yield Table("The worst records", worst, naming=2)
 
 
 def _heading(report: Figures) -> str:
@@ -78,7 +78,7 @@ def _divergences(models: Mapping[str, Figures]) -> Iterator[Table]:
             shown = {f"quantile {level}": quantiles[level] for level in _QUANTILES if quantiles}
             rows.append({"model": model, "divergence": measure, **_row(each), **shown})
     if rows:
-        yield Table("Divergence from the reference", rows)
+        yield Table("Divergence from the reference", rows, naming=2)
 
 
 def _breakdown(noun: str, key: str, report: Figures) -> Iterator[Table]:

@@ -14,7 +14,9 @@ _GAP = "  "
 class Table(NamedTuple):
     title: str
     rows: Sequence[Mapping[str, Any]] = ()
-    """Each row's values by heading. The first names the row, and any other may be left out."""
+    """Each row's values by heading. Any but those that name the row may be left out."""
+    naming: int = 1
+    """How many of the first columns name a row."""
 
 
 def printable(text: str) -> str:
@@ -62,20 +64,19 @@ def _shortened(text: str) -> str:
 def as_text(tables: Iterable[Table], width: int) -> str:
     parts = []
     for table in tables:
-        blocks = ["\n".join(lines) for lines in _blocks(_columns(table), width)]
+        blocks = ["\n".join(lines) for lines in _blocks(table, width)]
         parts.append(
             "\n".join(filter(None, [fill(printable(table.title), width), "\n\n".join(blocks)]))
         )
     return "\n\n".join(parts)
 
 
-def _blocks(columns: list[_Column], width: int) -> Iterator[list[str]]:
+def _blocks(table: Table, width: int) -> Iterator[list[str]]:
     """Columns that do not fit go on in a further block, under the rows' names again."""
-    if not columns:
+    if not (columns := [*map(_padded, _columns(table))]):
         return
-    names, *others = map(_padded, columns)
-    lines = names
-    for cells in others:
+    lines = names = [_GAP.join(cells) for cells in zip(*columns[: table.naming], strict=True)]
+    for cells in columns[table.naming :]:
         if lines is not names and _width(lines[0] + _GAP + cells[0]) > width:
             yield [line.rstrip() for line in lines]
             lines = names

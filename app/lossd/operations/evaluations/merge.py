@@ -1,6 +1,6 @@
 """The request that joins the states of partial reports."""
 
-from typing import Annotated, Any, ClassVar, NotRequired
+from typing import Annotated, Any, ClassVar, NotRequired, cast
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from lossd.operations.evaluations.answers import Report
 from lossd.operations.evaluations.base import Reporting
 from lossd.operations.evaluations.tokens import EvaluateTokens
 from lossd.operations.operation import described
-from lossd.reports.states import check_figures, read_state, refusing_damage
+from lossd.reports.states import check_figures, partial_report, read_state, refusing_damage
 from lossd.reports.tally import Tally
 
 _SECONDS_A_STATE, _SECONDS_A_BYTE = 2e-3, 2e-8
@@ -48,7 +48,9 @@ class MergeReports(Reporting):
     """The shards' states, in order: the `index` of a worst record counts through them."""
 
     def run(self) -> MergedReport:
-        merged = self.tally()
+        merged = self._merged() if self.partial else self.tally()
+        if merged is None:
+            return cast(MergedReport, partial_report(None))
         try:
             with refusing_damage():
                 answer: MergedReport = self._finished(merged)
@@ -63,12 +65,19 @@ class MergeReports(Reporting):
         return self.states.size * _SECONDS_A_STATE + size * _SECONDS_A_BYTE
 
     def tally(self) -> Tally:
-        at = 0
-        try:
-            merged = read_state(name_at(self.states, 0))
-            for at in range(1, self.states.size):
-                with refusing_damage():
-                    merged.merge(read_state(name_at(self.states, at)))
-        except InvalidError as error:
-            raise InvalidError(str(error), "states", at) from None
+        if (merged := self._merged()) is None:
+            raise InvalidError("hold no records, so there is nothing to average", "states")
+        return merged
+
+    def _merged(self) -> Tally | None:
+        merged = None
+        for at in range(self.states.size):
+            try:
+                later = read_state(name_at(self.states, at))
+                if merged and later:
+                    with refusing_damage():
+                        merged.merge(later)
+            except InvalidError as error:
+                raise InvalidError(str(error), "states", at) from None
+            merged = merged or later
         return merged
