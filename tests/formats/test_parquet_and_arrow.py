@@ -131,6 +131,7 @@ def test_a_stream_may_stop_between_batches_and_nowhere_else():
             continue
     schema, first = list(pa.ipc.MessageReader.open_stream(body))[:2]
     first_batch = len(schema.serialize()) + len(first.serialize())
+    assert read_at.pop(len(schema.serialize())) == []
     assert read_at == {first_batch: numbers[:2], len(body) - 8: numbers, len(body): numbers}
 
 
