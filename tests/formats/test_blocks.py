@@ -119,3 +119,15 @@ def test_classes_are_chosen_once_and_judged_by_every_label():
 @pytest.mark.parametrize("body", [b"ids,logits\n", b"[]"])
 def test_a_file_with_no_rows_has_no_blocks(body):
     assert batches(body) == []
+
+
+@pytest.mark.parametrize("size", [1, 500, 100_000])
+@pytest.mark.parametrize("ending", ["{},{},Total\n", "{},{},\n", "{},{},sum\n3,4,std\n"])
+def test_totals_are_of_every_block(size, ending):
+    rows = "".join(f"{at % 2},{at + 0.5},average\n" for at in range(COUNT))
+    body = f"labels,logits,ids\n{rows}{ending.format(COUNT // 2, COUNT**2 / 2)}"
+    with pytest.raises(Error, match=f"Data row {COUNT + 1} holds totals"):
+        batches(body.encode(), size=size)
+    # A record of a class so named may well lie near the mean.
+    found = batches(f"labels,logits,ids\n{rows}1,{COUNT / 2},average\n".encode(), size=size)
+    assert sum(each.values["logits"].size for each in found) == COUNT + 1

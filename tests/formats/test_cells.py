@@ -11,6 +11,7 @@ from tests.support import answer, assert_close, call, post, refusal
 
 COST = -(math.log(0.8) + math.log(0.7)) / 2
 ROWS = [[0.8, 0.2], [0.3, 0.7]]
+PRINTED = ["[[{} {}]]", "DenseVector([{}, {}])", "[np.float32({}), np.float32({})]"]
 each_table = pytest.mark.parametrize("media_type", TABLES)
 each_nested = pytest.mark.parametrize("media_type", [JSON_LINES, PARQUET, ARROW])
 
@@ -87,7 +88,7 @@ def test_one_long_row_does_not_pad_the_others(client):
 
 
 @pytest.mark.parametrize("media_type", [CSV, PARQUET])
-@pytest.mark.parametrize("form", ["[{},{}]", "[{}, {}]", "[{}  {} ]", "{{{},{}}}"])
+@pytest.mark.parametrize("form", ["[{},{}]", "[{}, {}]", "[{}  {} ]", "{{{},{}}}", *PRINTED])
 def test_a_vector_as_text(client, media_type, form):
     cells = ["", *(form.format(*row) for row in ROWS)]
     fields = {"labels": [-100, 0, 1], "probabilities": cells}
@@ -151,3 +152,51 @@ def test_json_as_r_writes_it(client):
     boxed = {name: [value] for name, value in options.items()}
     assert call(client, "losses/focal", **fields, **boxed, include="losses") == expected
     assert refusal(post(client, "losses/focal", **fields, gamma=[1, 2]))["pointer"] == "/gamma"
+
+
+@each_nested
+def test_a_malformed_vector_matters_only_if_its_row_counts(client, media_type):
+    def spark(indices, values):
+        return {"type": 0, "size": 2, "indices": indices, "values": values}
+
+    def scored(row):
+        return [{"label": f"LABEL_{at}", "score": p} for at, p in enumerate(row)][::-1]
+
+    sparse = [spark([0, 1], row) for row in ROWS]
+    for cells, cause in [
+        ([spark([0], [0.5, 0.5]), *sparse], "is a vector"),
+        ([spark([0, 2], [0.5, 0.5]), *sparse], "is a vector"),
+        ([scored([1.0]), *map(scored, ROWS)], "should score each"),
+    ]:
+        columns = {"labels": [0, 0, 1], "probabilities": cells}
+        forgiven = table(client, CATEGORICAL, media_type, **columns, weights=[0, 1, 1])
+        assert_close(answer(forgiven)["cost"], COST)
+        error = refusal(table(client, CATEGORICAL, media_type, **columns, weights=[1, 1, 0]))
+        assert f"data row 1: {cause}" in error["detail"]
+
+
+@each_nested
+def test_a_null_document_matters_only_if_it_counts(client, media_type):
+    def scored(weights):
+        columns = {"log_probabilities": [[None, -1.0, -2.0], None, [-6.0]], "weights": weights}
+        return table(client, "evaluations/tokens", media_type, **columns)
+
+    for weights in ([1, 0, 1], [[1, 1, 1], [0], [1]]):
+        assert_close(answer(scored(weights))["models"]["log_probabilities"]["cost"], 3)
+    assert "data row 2: is empty" in refusal(scored([1, 1, 0]))["detail"]
+    assert "data row 2: is null in some" in refusal(scored([[1, 1], [0, 1], [1]]))["detail"]
+
+
+def test_nearly_every_row_may_be_null(client):
+    fields = {"labels": [0] + [-100] * 1000, "logits": [[0] * 100] + [None] * 1000}
+    assert_close(answer(post(client, CATEGORICAL, **fields, include=[]))["cost"], math.log(100))
+
+
+def test_list_views_may_share_only_numbers(client):
+    def scored(starts, items):
+        views = pa.ListViewArray.from_arrays(starts, [2, 2], items)
+        return table(client, CATEGORICAL, ARROW, labels=[0, 1], probabilities=views)
+
+    assert_close(answer(scored([2, 0], ["0.3", "0.7", "0.8", "0.2"]))["cost"], COST)
+    assert_close(answer(scored([0, 0], [0.5, 0.5]))["cost"], math.log(2))
+    assert "share items" in refusal(scored([0, 0], ["0.5", "0.5"]), 400)["detail"]

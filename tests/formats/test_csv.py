@@ -177,3 +177,8 @@ def test_a_row_of_totals_is_not_a_record(client):
     refused = send(client, "losses/squared-error", body.format("4,5"))
     assert "Data row 3 holds totals" in refusal(refused, 400)["detail"]
     assert answer(send(client, "losses/squared-error", body.format("7,9")))["count"] == 3
+
+
+def test_plain_names_above_numbers_parted_by_spaces(client):
+    body = "labels predictions\n1 1.5\n2 0.5\n"
+    assert answer(send(client, "losses/squared-error", body))["cost"] == 1.25

@@ -54,6 +54,24 @@ def regression(labels, *predictions):
 
 YES_NO, TREE, PET = named(Y, "No", "Yes"), named(Y, "oak", "yew"), named(CLASS, *PETS)
 CASES = {
+    "the other class's probability": ({"died": Y, "prob_survival": 1 - P}, binary("died")),
+    "probabilities of other things": (
+        {"y": Y, "prob": P, "sampling_prob": UNIT, "pr_auc": np.full(N, 0.8), ".hat": UNIT},
+        binary("y", "prob"),
+    ),
+    "numbers beside a prediction": (
+        {"y": PRICE, "pred": FORECAST, "pred_low": FORECAST - 9, "forecast_0.9": FORECAST + 9}
+        | {"pred_log": np.log(FORECAST), "baseline": 300 + UNIT},
+        regression("y", "pred"),
+    ),
+    "each row's best scores in order": (
+        {"label": CLASS, **spread("prob_*", range(3), -np.sort(-ROWS))},
+        {"labels": "label"},
+    ),
+    "logarithms that are no model's": (
+        {"token": PET, "logprob": LP, "second_logprob": LP - 1, "log2_prob": LP / np.log(2)},
+        {"kind": "tokens", "log_probabilities": ["logprob"], "ids": "token"},
+    ),
     "two models": ({"y": Y, "p_old": P, "p_new": P2}, binary("y", "p_old", "p_new")),
     "scikit-learn's names": (
         {"y_pred": GUESS, "y_true": Y, "y_score": P, "id": ID},

@@ -4,6 +4,7 @@ import datetime
 import gzip
 import io
 import json
+import re
 import zipfile
 
 import httpx
@@ -175,3 +176,34 @@ def test_a_form_over_http(client):
     files = {"file": ("scores.csv", b"y,z\n0,1\n1,2\n")}
     response = client.post(f"/v1/{BINARY}?labels=y", data={"logits": "z"}, files=files)
     assert_close(answer(response)["losses"], np.logaddexp(0, [1, -2]))
+
+
+def test_a_cell_merged_down_a_column_belongs_to_each_row():
+    rows = [[], [None, "g", "x"], [None, "a", 1], [None, None, 2], [None, None, 3], [None, "b", 4]]
+    workbook = openpyxl.load_workbook(io.BytesIO(as_workbook(rows)))
+    workbook.active.merge_cells("B3:B4")
+    workbook.save(sink := io.BytesIO())
+    groups = read(WORKBOOK, sink.getvalue())["g"]
+    names = settled(groups, np.array([True, True, False, True]))
+    assert [name_at(names, at) for at in range(4)] == ["a", "a", "", "b"]
+
+
+def test_a_formula_that_was_never_worked_out_is_not_zero():
+    def with_results(*results):
+        plain = zipfile.ZipFile(io.BytesIO(as_workbook([["x"], [5], ["=0"], ["=1"]])))
+        with zipfile.ZipFile(sink := io.BytesIO(), "w") as archive:
+            for name in plain.namelist():
+                part = plain.read(name)
+                for result in results:
+                    part = re.sub(rb"</f><v ?(/>|></v>)", b"</f><v>%d</v>" % result, part, count=1)
+                archive.writestr(name, part)
+        return read(WORKBOOK, sink.getvalue())["x"].tolist()
+
+    assert with_results(0, 0) == [5]
+    assert with_results(0, 1) == [5, 0, 1]
+
+
+def test_a_json_file_may_hold_a_record_a_line(client):
+    lines = b'{"labels": 1, "logits": 0}\n{"labels": 0, "logits": 0}\n'
+    sent = client.post(f"/v1/{BINARY}", files={"file": ("part-0.json", lines)})
+    assert_close(answer(sent)["losses"], [np.log(2)] * 2)

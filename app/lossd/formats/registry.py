@@ -32,6 +32,8 @@ FORM = "multipart/form-data"
 opens_array = re.compile(rb"(?:\xef\xbb\xbf)?[ \t\r\n]*+\[").match
 """JSON that does is an array of records, and so a table."""
 
+_OPENS_LINES = re.compile(rb"(?:\xef\xbb\xbf)?\s*+\{[^\n]*\}[ \r]*+\n\s*+\{")
+
 _resolve = cache(resolve_name)
 
 
@@ -117,6 +119,11 @@ def format_of(name: str) -> tuple[str, bool]:
     return SUFFIXES[suffix], inner != name.lower()
 
 
+def holds_records(opening: Body) -> bool:
+    """Whether a .json file is a table: an array, or a record a line as Spark and DuckDB save it."""
+    return bool(opens_array(opening) or _OPENS_LINES.match(opening))
+
+
 def readers_for(fields: Fields) -> Mapping[str, Reader]:
     """The readers of an operation that has these fields."""
     return _SAVED_READERS if field_of(Kind.SAVED, fields) else READERS
@@ -129,7 +136,7 @@ def read_named(
     if media_type not in (readers := readers_for(fields)):
         suffixes = [suffix for suffix in SUFFIXES if SUFFIXES[suffix] in readers]
         raise UnsupportedError(f"The file's name should end in one of {', '.join(suffixes)}.")
-    if media_type == JSON and (opens_array(body) or field_of(Kind.TABLE, fields)):
+    if media_type == JSON and (holds_records(body) or field_of(Kind.TABLE, fields)):
         media_type = JSON_LINES
     elif media_type == JSON:
         # A request has an object of models where a table has a column for each.

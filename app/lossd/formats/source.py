@@ -8,6 +8,7 @@ from typing import Any
 
 from lossd.errors import UnsupportedError, quote
 from lossd.inputs.flaws import ReadColumn
+from lossd.kernel.blocks import Array
 from lossd.limits import Limits
 
 _UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__")
@@ -65,6 +66,10 @@ class Source(ABC):
     def column(self, position: int, reading: Reading) -> ReadColumn:
         """A loaded column. An `InvalidError` has the index of the value at fault as its path."""
 
+    def matrix(self, positions: Sequence[int]) -> Array | None:
+        """Loaded columns side by side, if they are plain numbers and this way is the quicker."""
+        return None
+
     def class_names(self, position: int) -> list[str] | None:
         """The class of each score, where a loaded column's cells name them."""
         return None
@@ -76,7 +81,7 @@ class Source(ABC):
 
 def is_unnamed(column: str) -> bool:
     """Whether a column has no name, or only the one that pandas makes up for an index."""
-    return _UNNAMED.fullmatch(column) is not None
+    return column[:1] in "U_" and _UNNAMED.fullmatch(column) is not None
 
 
 def listed(names: Sequence[str], most: int = 20) -> str:

@@ -42,6 +42,24 @@ def _without_opening_nulls(column: Flawed) -> Flawed:
     )
 
 
+def _with_placeholders(column: Flawed | Ragged, ragged: Ragged, is_null: Array) -> Flawed:
+    """Each null document as one missing token, which is forgiven if the document does not count."""
+    if not ragged.size:
+        raise InvalidError(EMPTY, int(is_null.argmax()))
+    places = ragged.starts()[is_null]
+    sources = np.insert(np.arange(ragged.size), places, 0)
+    is_added = np.insert(np.zeros(ragged.size, np.bool_), places, True)
+    rows = replace(ragged, values=taken(ragged.values, sources), lengths=ragged.lengths + is_null)
+    if not isinstance(column, Flawed):
+        return Flawed(rows, is_added, is_added)
+    return Flawed(
+        rows,
+        column.is_flawed[sources] | is_added,
+        column.is_missing[sources] | is_added,
+        lambda at: EMPTY if is_added[at] else column.describe(sources[at]),
+    )
+
+
 def by_document(
     check: Callable[[object], Column], item: Any, drops_opening_nulls: bool = True
 ) -> GetPydanticSchema:
@@ -55,8 +73,9 @@ def by_document(
         ragged = values_of(value)
         if not isinstance(ragged, Ragged) or ragged.nesting:
             return check(value)
-        if ragged.is_null is not None and ragged.is_null.any():
-            raise InvalidError(EMPTY, int(ragged.is_null.argmax()))
+        if ragged.is_null is not None and not ragged.lengths[ragged.is_null].all():
+            value = _with_placeholders(value, ragged, ragged.is_null)
+            ragged = cast(Ragged, value.values)
         flat = replace(value, values=ragged.values) if isinstance(value, Flawed) else ragged.values
         try:
             return replace(ragged, values=check(flat))

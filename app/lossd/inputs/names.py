@@ -87,6 +87,8 @@ def name_of(value: str | float) -> str:
 
 def folded(name: str) -> str:
     """A name less what typing it again or a spreadsheet changes: case, spacing, 1.00 for 1."""
+    if name.isascii() and (name.isidentifier() or name.isdigit()):
+        return name.lower()
     name = unicodedata.normalize("NFC", name).strip().casefold()
     if _FRACTION.fullmatch(name):
         return name_of(float(name.replace(",", ".")))

@@ -11,6 +11,8 @@ from lossd.kernel.blocks import Array
 # Rows are padded only while that takes about as much memory as they do.
 _MOST_PADDING = 4
 _FEW_VALUES = 1 << 16
+# Null rows may well outnumber the others, but a few bytes of them must not fill the memory.
+_MOST_FOR_NULLS = 1 << 24
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,8 @@ class Ragged:
     lengths: Array
     """How many values each row has, which may be 0."""
     is_null: Array | None = None
-    """Flags for the rows that were null instead of a list. Their length is 0."""
+    """Flags for the rows that were null instead of a list. Their length is 0, or 1 for a
+    placeholder."""
     opened_by_null: Array | None = None
     """Flags for the rows that lost an opening null, once those have been dropped."""
     nesting: tuple[int, ...] = ()
@@ -45,8 +48,10 @@ class Ragged:
     @property
     def padded_size(self) -> int:
         """The most values that it can become, in a field whose rows must be of one length."""
-        size = self.lengths.size * self.first_length
-        return size if self.size < size <= _MOST_PADDING * self.size + _FEW_VALUES else self.size
+        size, width = self.lengths.size * self.first_length, self.first_length
+        nulls = 0 if self.is_null is None else np.count_nonzero(self.is_null)
+        most = _MOST_PADDING * self.size + _FEW_VALUES + min(nulls * width, _MOST_FOR_NULLS)
+        return size if self.size < size <= most else self.size
 
     def rows(self) -> Array:
         """The row of each value."""
@@ -60,8 +65,13 @@ class Ragged:
     def index_of(self, position: int) -> tuple[int, ...]:
         """The row and item of a flat position, as the caller sent them."""
         row = int(np.searchsorted(np.cumsum(self.lengths), position, "right"))
+        if self._was_null(row):
+            return (row,)
         dropped = 0 if self.opened_by_null is None else self.opened_by_null[row]
         return row, int(position - self.starts()[row] + dropped)
+
+    def _was_null(self, row: int) -> bool:
+        return self.is_null is not None and bool(self.is_null[row])
 
     def align(self, other: "Column | Ragged", *path: str) -> Column:
         """Another field's value for each of these values, flat.
@@ -82,6 +92,8 @@ class Ragged:
         if is_wrong.any():
             row = int(is_wrong.argmax())
             detail = f"has {other.lengths[row]} items, but the scores have {self.lengths[row]}"
+            if self._was_null(row) or other._was_null(row):
+                detail = "is null in some fields only; a null document must be so in each"
             raise InvalidError(detail, *path, row)
         return taken(other.values, np.arange(self.size) + np.repeat(extra.cumsum(), self.lengths))
 

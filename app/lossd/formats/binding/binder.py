@@ -97,7 +97,9 @@ class _Binding:
         ordered = {}
         for choice in self._choices:
             if choice.role.form_of and (names := reader.source.class_names(choice.positions[0])):
-                ordered[choice.path] = self._in_class_order(choice, names)
+                ordered[choice.path] = self._in_class_order(
+                    choice, classes.as_labels_are(names, self.labels())
+                )
         for choice in self._choices:
             holder = values
             if choice.role.models_field:

@@ -1,5 +1,6 @@
 """Settle, from the cells, which of the columns that fit a pattern are classes, and their order."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -18,6 +19,7 @@ Doubts = dict[str, InvalidError]
 """A refusal for each column that is no class unless a label names it, by its folded class."""
 
 _SPARE_LABELS = 100
+_MADE_UP = re.compile(r"LABEL_\d+")
 _POSITIVE = {"1", "true", "yes", "pos", "positive"}
 
 
@@ -48,7 +50,8 @@ def without_strays(
         if suspects := {
             each for each in stems if each not in labels and folded(each) not in labels
         }:
-            scores = _without_text(choice, suspects, reader)
+            is_numeric = reader.matrix(choice) is not None
+            scores = choice if is_numeric else _without_text(choice, suspects, reader)
             kept[place], reasons = _examined(scores, suspects, reader, has_labels=bool(labels))
             for at, reason in reasons.items() if field else ():
                 doubts[folded(scores.stems[at])] = _refusal(scores, at, reason, field or "", reader)
@@ -61,8 +64,7 @@ def _examined(
     """The columns to keep, and a reason against each of those that is in doubt."""
     every = range(len(choice.stems))
     places = [at for at in every if choice.stems[at] in suspects]
-    rows = strays.sample_rows([reader.read(choice, at) for at in every]) if places else None
-    if rows is None:
+    if not places or (rows := strays.sample_rows(choice, reader)) is None:
         return choice, {}
     if choice.role.sums_to_one:
         dropped = strays.spoiling_the_sum(rows, places)
@@ -100,6 +102,12 @@ def in_one_order(choices: Sequence[Choice]) -> tuple[list[Choice], Sequence[str]
     # Gradients come back in the order of the scores, so the scores lead.
     leader = min((each for each in choices if each.stems), key=lambda each: not each.role.form_of)
     return [aligned(each, leader) if each.stems else each for each in choices], leader.stems
+
+
+def as_labels_are(names: list[str], labels: set[str]) -> list[str]:
+    """Transformers calls a class with no name `LABEL_3`, where the labels have 3."""
+    are_made_up = all(map(_MADE_UP.fullmatch, names)) and labels.isdisjoint(map(folded, names))
+    return [name.removeprefix("LABEL_") for name in names] if are_made_up else names
 
 
 def positive_place(

@@ -11,14 +11,22 @@ from lossd.formats.source import Budget, Reading, Source
 from lossd.inputs.flaws import Flawed, ReadColumn, index_of, rectangular, side_by_side, values_of
 from lossd.inputs.names import Column, Names, taken
 from lossd.inputs.ragged import Ragged
+from lossd.kernel.blocks import Array
 
 
 class ColumnReader:
-    __slots__ = ("_budget", "_read", "places", "source")
+    __slots__ = ("_budget", "_matrices", "_read", "places", "source")
 
     def __init__(self, source: Source, places: Places, budget: Budget) -> None:
         self.source, self.places, self._budget = source, places, budget
         self._read: dict[tuple[int, Reading], ReadColumn] = {}
+        self._matrices: dict[tuple[int, ...], Array | None] = {}
+
+    def matrix(self, choice: Choice) -> Array | None:
+        """All of the choice's columns, where the source can give them in one step."""
+        if (key := tuple(choice.positions)) not in self._matrices:
+            self._matrices[key] = self.source.matrix(key)
+        return self._matrices[key]
 
     def read(self, choice: Choice, at: int, reading: Reading | None = None) -> ReadColumn:
         """One of the choice's columns."""
@@ -42,6 +50,9 @@ class ColumnReader:
             if choice.role.has_class_axis:
                 self._check_class_axis(choice, column)
             return column
+        if not choice.role.keeps_names and (matrix := self.matrix(choice)) is not None:
+            self._budget.spend_numbers(matrix.size)
+            return matrix
         columns = [self._take(choice, at) for at in range(len(choice.positions))]
         if choice.role.keeps_names:
             names = [self.source.names[position] for position in choice.positions]

@@ -40,7 +40,7 @@ class Header:
         fits = [
             (name[len(prefix) : len(name) - len(suffix)], position)
             for position, name in enumerate(map(str.strip, self.names))
-            if position not in taken and _fits(name, prefix, suffix) and not is_unnamed(name)
+            if position not in taken and _fits(name, prefix, suffix)
         ]
         if len(dict(fits)) < len(fits):
             # Case may be all that tells two sets of columns apart.
@@ -68,5 +68,8 @@ class Header:
 
 def _fits(name: str, prefix: str, suffix: str) -> bool:
     end = len(name) - len(suffix)
-    affixes, pattern = f"{name[: len(prefix)]}*{name[end:]}", f"{prefix}*{suffix}"
-    return len(prefix) < end and (affixes == pattern or folded(affixes) == folded(pattern))
+    if len(prefix) >= end or is_unnamed(name):
+        return False
+    if name.startswith(prefix) and name.endswith(suffix):
+        return True
+    return folded(f"{name[: len(prefix)]}*{name[end:]}") == folded(f"{prefix}*{suffix}")

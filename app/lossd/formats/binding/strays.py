@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from lossd.formats.binding.choice import Choice
+from lossd.formats.binding.columns import ColumnReader
 from lossd.inputs.flaws import Flawed, ReadColumn, values_of
 from lossd.inputs.names import folded
 from lossd.kernel.blocks import Array, Floats
@@ -31,18 +33,26 @@ def is_text(column: ReadColumn) -> bool:
     return isinstance(column, np.ndarray) and column.dtype.kind == "b"
 
 
-def sample_rows(columns: Sequence[ReadColumn]) -> Floats | None:
+def sample_rows(choice: Choice, reader: ColumnReader) -> Floats | None:
     """Some rows of the columns side by side, without gaps. None if they make no matrix."""
+    width = len(choice.positions)
+    count = min(_SAMPLE_ROWS, max(_SAMPLE_CELLS // width, 16))
+    if (matrix := reader.matrix(choice)) is not None:
+        return _without_gaps(matrix[:count].astype(np.float64))
+    columns = [reader.read(choice, at) for at in range(width)]
     if len({column.shape for column in columns}) > 1:
         return None
-    count = min(_SAMPLE_ROWS, max(_SAMPLE_CELLS // len(columns), 16), columns[0].size)
-    rows = np.empty((count, len(columns)))
+    rows = np.empty((min(count, columns[0].size), width))
     for at, column in enumerate(columns):
         if not isinstance(values := values_of(column), np.ndarray):
             return None
         rows[:, at] = values.flat[:count]
         if isinstance(column, Flawed):
             rows[column.is_flawed[:count], at] = np.nan
+    return _without_gaps(rows)
+
+
+def _without_gaps(rows: Floats) -> Floats:
     # A row of zeros is padding.
     sample: Floats = rows[~np.isnan(rows).any(axis=1) & rows.any(axis=1)]
     return sample
@@ -77,9 +87,11 @@ def spoiling_the_sum(rows: Floats, suspects: Sequence[int]) -> set[int]:
 
 def plainly_no_class(stems: Sequence[str], rows: Floats, suspects: Sequence[int]) -> dict[int, str]:
     """The suspect columns of logits that are plainly not a class, each with the reason."""
-    words = [at for at, stem in enumerate(stems) if not _INTEGER.fullmatch(stem)]
+    words = [
+        at for at, stem in enumerate(stems) if not (stem.isdecimal() or _INTEGER.fullmatch(stem))
+    ]
     odd_one = words if len(words) == 1 and len(stems) > 2 else []
-    copies = _copies_of_largest(rows)
+    copies = _copies_of_largest(rows).tolist()
     reasons = {}
     for at in suspects:
         if not stems[at].isdigit() and _STATISTIC.fullmatch(folded(stems[at])):

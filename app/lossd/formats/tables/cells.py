@@ -48,10 +48,17 @@ def to_column(cells: Cells, reading: Reading, notation: Notation, budget: Budget
     if cells.type.id in DTYPES and not cells.null_count:
         budget.limits.check_numbers(len(cells))
         return to_numpy(cells)
-    if reading not in AS_NAMES:
-        if _holds_text_vectors(cells, reading):
-            cells, notation = vectors.from_text(plain(cells, budget)), Notation(is_all_text=True)
-        cells = vectors.from_objects(cells, budget)
+    if reading in AS_NAMES:
+        return _read_lists(cells, reading, notation, budget)
+    if _holds_text_vectors(cells, reading):
+        cells, notation = vectors.from_text(plain(cells, budget)), Notation(is_all_text=True)
+    cells, malformed = vectors.from_objects(cells, budget)
+    column = _read_lists(cells, reading, notation, budget)
+    return malformed.explaining(column) if malformed else column
+
+
+def _read_lists(cells: Cells, reading: Reading, notation: Notation, budget: Budget) -> ReadColumn:
+    """Single values, or lists of them to any depth."""
     cells, shape = _flattened(cells, budget)
     if not is_list(cells.type):
         return _read_values(cells, shape, reading, notation, budget)

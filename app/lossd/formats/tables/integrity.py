@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from lossd.errors import Error, UnreadableError
 from lossd.formats.source import Budget
-from lossd.formats.tables.buffers import Cells, to_numpy
+from lossd.formats.tables.buffers import DTYPES, Cells, to_numpy
 
 _FAULTS = (pa.ArrowException, OSError, ValueError, OverflowError, LookupError)
 _TEXTS = (pa.StringArray, pa.LargeStringArray, pa.BinaryArray, pa.LargeBinaryArray)
@@ -47,6 +47,9 @@ def _spend(array: Cells, budget: Budget) -> None:
         budget.spend_numbers(len(array) + array.dictionary.get_total_buffer_size() // 64)
     elif isinstance(array, pa.ListViewArray | pa.LargeListViewArray):
         budget.limits.check_numbers(int(to_numpy(array.sizes).sum(dtype=np.float64)))
+        # A shared item is copied for each row that has it, and only a number's size is known.
+        if array.type.value_type.id not in DTYPES and _rows_overlap(array):
+            raise ValueError("a list view's rows share items that are not numbers; save a list")
         _spend(array.values, budget)
     elif hasattr(array, "values"):
         budget.limits.check_numbers(len(array))
@@ -59,3 +62,9 @@ def _spend(array: Cells, budget: Budget) -> None:
     else:
         budget.spend_numbers(len(array))
         budget.spend_bytes(array.nbytes if isinstance(array, _TEXTS) else 0)
+
+
+def _rows_overlap(views: Cells) -> bool:
+    starts, sizes = (to_numpy(each).astype(np.int64) for each in (views.offsets, views.sizes))
+    starts, ends = np.sort(starts[sizes > 0]), np.sort((starts + sizes)[sizes > 0])
+    return bool((starts[1:] < ends[:-1]).any())

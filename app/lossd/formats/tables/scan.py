@@ -1,18 +1,18 @@
 """What Parquet and Arrow share: typed columns that come in batches, read whole or in stretches."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
 
 from lossd.formats.batches import Cutting, batch_rows, is_whole
-from lossd.formats.source import Budget, Source
+from lossd.formats.source import Budget, Reading, Source
 from lossd.formats.tables.buffers import DTYPES, Cells
 from lossd.formats.tables.integrity import refusing_faults, validate
 from lossd.formats.tables.readable import abridged, is_extension, readable
-from lossd.formats.tables.wide import Rows, WideTable
+from lossd.formats.tables.table import Rows, Table
 from lossd.limits import UNLIMITED, Limits
 
 # A summary keeps little of a long text, so the bytes that it passes through limit only its time.
@@ -33,7 +33,30 @@ class Scan(ABC):
     def has_rows(self) -> bool: ...
 
 
-class Whole(WideTable):
+class _TypedTable(Table):
+    """Its columns stay in one table, as a Python object for each of many thousand is slow."""
+
+    @abstractmethod
+    def rows(self, positions: list[int]) -> Rows:
+        """The columns at these positions, which are in ascending order."""
+
+    def fetch(self, wanted: Mapping[int, Reading]) -> Sequence[Cells]:
+        self.load(wanted)
+        return [*map(self.loaded, wanted)]
+
+    def load(self, wanted: Mapping[int, Reading]) -> None:
+        self._rows = self.rows(positions := sorted(wanted))
+        self._places = {position: at for at, position in enumerate(positions)}
+        self.row_count = self._rows.num_rows
+
+    def loaded(self, position: int) -> Cells:
+        return self._rows.column(self._places[position])
+
+    def loaded_together(self, positions: Sequence[int]) -> Rows:
+        return self._rows.select([self._places[position] for position in positions])
+
+
+class Whole(_TypedTable):
     """All of a file's rows."""
 
     def __init__(self, scan: Scan, limits: Limits) -> None:
@@ -66,7 +89,7 @@ class _Opening(Whole):
         return table
 
 
-class _Stretch(WideTable):
+class _Stretch(_TypedTable):
     def __init__(self, opening: _Opening, table: pa.Table, first_row: int) -> None:
         super().__init__(opening.names, UNLIMITED)
         self._held, self._table, self.first_row = opening.positions, table, first_row

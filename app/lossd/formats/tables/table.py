@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from lossd.errors import InvalidError
 from lossd.formats.source import Budget, Reading, Source
@@ -16,10 +17,15 @@ from lossd.formats.tables.summary import MOST_COLUMNS, summarise_columns
 from lossd.formats.tables.text import Notation
 from lossd.formats.tables.vectors import class_names
 from lossd.inputs.flaws import ReadColumn
+from lossd.kernel.blocks import Array
 from lossd.limits import Limits
 
 COLUMN_BYTES = 448
 """What a column is counted as, however few its cells: each takes time and memory of its own."""
+
+Rows = pa.Table | pa.RecordBatch
+
+_FEWEST_TOGETHER = 256
 
 
 class Table(Source):
@@ -40,14 +46,31 @@ class Table(Source):
         self._cells = dict(zip(wanted, self.fetch(wanted), strict=True))
         self.row_count = max(map(len, self._cells.values()), default=0)
 
+    def loaded(self, position: int) -> Cells:
+        return self._cells[position]
+
+    def loaded_together(self, positions: Sequence[int]) -> Rows:
+        return pa.Table.from_arrays([*map(self.loaded, positions)], [""] * len(positions))
+
+    def matrix(self, positions: Sequence[int]) -> Array | None:
+        if len(positions) < _FEWEST_TOGETHER or not self.row_count:
+            return None
+        try:
+            rows = self.loaded_together(positions)
+            batches = rows.to_batches() if isinstance(rows, pa.Table) else [rows]
+            parts: list[Array] = [batch.to_tensor().to_numpy() for batch in batches]
+        except pa.ArrowException:  # A column has a null, or holds something else.
+            return None
+        return np.concatenate(parts) if parts[1:] else parts[0]
+
     def column(self, position: int, reading: Reading) -> ReadColumn:
-        cells = self._cells[position]
+        cells = self.loaded(position)
         if not len(cells):
             return np.empty(0)
         return to_column(cells, reading, self.notation, self.budget)
 
     def class_names(self, position: int) -> list[str] | None:
-        cells = self._cells[position]
+        cells = self.loaded(position)
         if cells.type.id not in DTYPES:
             # Reading the column meets the same fault, and says where it is.
             with suppress(InvalidError):

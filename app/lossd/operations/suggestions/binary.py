@@ -5,10 +5,12 @@ from itertools import combinations
 
 import numpy as np
 
+from lossd.inputs.names import folded
 from lossd.kernel.blocks import Floats
 from lossd.operations.suggestions.columns import (
     Profile,
     Suggestion,
+    by_chance,
     correlation,
     names_of,
     only,
@@ -139,8 +141,11 @@ def _unnamed_labels(
     others = [each for each in twos if not _are_alike(_flags(each), _flags(labels))]
     rivals = [_association(each, scores) + _CLEAR_LEAD for each in others]
     # The true labels may be missing from the file, and then no score has to do with this column.
-    by_chance = 2.5 / np.sqrt(len(labels.sample.names))
-    return labels if _association(labels, scores) > max([by_chance, *rivals]) else None
+    return (
+        labels
+        if _association(labels, scores) > max([by_chance(len(labels.sample.names)), *rivals])
+        else None
+    )
 
 
 def _association(labels: Profile, scores: list[Profile]) -> float:
@@ -191,7 +196,20 @@ def _of_positive_class(
     """Without the scores of the other class, or of a class that cannot be told."""
     paired = {each for pair in combinations(scores, 2) if sum_to_one(pair) for each in pair}
     sides = ((each, _side(each, labels, positive, is_paired=each in paired)) for each in scores)
-    return [each for each, side in sides if side or (side is None and each not in paired)]
+    kept = [each for each, side in sides if side or (side is None and each not in paired)]
+    return [each for each in kept if labels is None or _is_borne_out(each, labels, positive)]
+
+
+def _is_borne_out(score: Profile, labels: Profile, positive: str | None) -> bool:
+    """No score may fall with the positive label, and one such as `sampling_prob` must rise."""
+    names, wanted = labels.sample.names, {folded(positive)} if positive else POSITIVE
+    flags = np.array([folded(name) in wanted for name in names], np.float64)
+    if len(names) < 2 * _ENOUGH_ROWS or flags.min() == flags.max():
+        return True
+    is_plain = all(len(x) == 1 or x.isdigit() for x in score.besides(ANY_SCORE | MODEL))
+    is_trusted = is_plain or _points_at(score, labels)
+    least = -by_chance(len(names)) if is_trusted else by_chance(len(names))
+    return correlation(flags, score.sample.numbers) > least
 
 
 def _side(

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
+
 from lossd.inputs.names import folded
 from lossd.operations.suggestions.columns import Profile, Suggestion, correlation, sum_to_one
 from lossd.operations.suggestions.labels import (
@@ -26,6 +28,7 @@ from lossd.operations.suggestions.vocabulary import (
 )
 
 _MOST_CANDIDATES, _MOST_PATTERNS = 16, 48
+_ENOUGH_ROWS = 40
 _LOGITS = LOGIT | LOG_PROBABILITY | {"z"}
 
 
@@ -137,6 +140,8 @@ def _others(
 
 def _field(prefix: str, suffix: str, members: list[Profile], others: list[Profile]) -> str | None:
     """What the columns hold, if they are one model's classes."""
+    if _are_ranked(members):
+        return None
     words = {*words_in(prefix), *words_in(suffix)}
     is_named = not PROBABILITY.isdisjoint(words)
     # Whole numbers that sum to 1 are as likely a one-hot feature.
@@ -154,6 +159,13 @@ def _field(prefix: str, suffix: str, members: list[Profile], others: list[Profil
         return "probabilities"
     is_bare = not words and any(each.least < 0 for each in members)
     return "logits" if is_bare or not _LOGITS.isdisjoint(words) else None
+
+
+def _are_ranked(members: list[Profile]) -> bool:
+    """Whether they hold each row's best score, its second best and so on, of whatever class."""
+    ordered = sorted(members, key=lambda each: (len(each.name), each.name))
+    rows = np.column_stack([x.sample.numbers for x in ordered if x.sample.numbers is not None])
+    return len(rows) >= _ENOUGH_ROWS and not (np.diff(rows) > 0).any() and len(members) > 2
 
 
 def _with_classes(

@@ -88,7 +88,8 @@ def profiles(
         for summary, sample in zip(summaries, samples, strict=True)
         if not summary["is_index"] and counts[summary["name"]] == 1
     )
-    return [column for column in named if column.words]
+    # R's broom saves each row's leverage as `.hat`.
+    return [column for column in named if column.words not in ((), ("hat",))]
 
 
 def only(items: Iterable[_Item]) -> _Item | None:
@@ -109,6 +110,11 @@ def sum_to_one(columns: Sequence[Profile]) -> bool:
     close = np.abs(sums[~np.isnan(sums)] - 1) <= min(0.0051 * max(len(parts), 2), 0.05)
     is_unit = all(column.is_mostly_within(0, 1) for column in columns)
     return is_unit and close.size > 0 and bool(close.mean() >= _MOST)
+
+
+def by_chance(rows: int) -> float:
+    """The largest correlation that a column of noise is likely to have."""
+    return float(2.5 / np.sqrt(rows))
 
 
 def correlation(first: Floats | None, second: Floats | None) -> float:

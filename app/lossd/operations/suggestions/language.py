@@ -1,6 +1,7 @@
 """Language models' log-probabilities: one for each token, or a total for each document."""
 
 import math
+import re
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from lossd.operations.suggestions.vocabulary import (
     FILLER,
     LOG_LIKELIHOOD,
     LOG_PROBABILITY,
+    LOGIT,
     NOT_A_SCORE,
     Words,
 )
@@ -23,6 +25,8 @@ _WORDS = frozenset({"word", "words", "nwords"})
 _COUNT = frozenset({"n", "num", "number", "count", "len", "length", "size", "total", "utf", "8"})
 _TOTAL = frozenset({"sum", "total"})
 _MEAN = frozenset({"mean", "avg", "average", "norm", "normalized", "normalised", "per"})
+_OTHER_TOKENS = frozenset({"rejected", "second", "alt", "alternative"})
+_OTHER_BASE = re.compile(r"(?i)log_?(2|10)|bits")
 _EXTRAS = {"kl": frozenset({"kl", "kld"}), "same_top": frozenset({"sametop"})}
 
 # A token is seldom longer, or less likely, than this, and a document nearly always is.
@@ -70,7 +74,10 @@ def _suggestion(
 def _could_be_logs(column: Profile) -> bool:
     is_negative = column.is_mostly_within(-math.inf, 0) and column.least < 0
     is_plain = column.has_fractions or column.has(_LOGS)
-    return is_negative and is_plain and not column.has(NOT_A_SCORE | _MEAN)
+    is_other = column.has(NOT_A_SCORE | _MEAN | LOGIT | _OTHER_TOKENS) or _OTHER_BASE.search(
+        column.name
+    )
+    return is_negative and is_plain and not is_other
 
 
 def _count_of(units: Words, columns: list[Profile]) -> Profile | None:

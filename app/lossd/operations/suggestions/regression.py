@@ -1,6 +1,16 @@
 """Models that predict a number."""
 
-from lossd.operations.suggestions.columns import Profile, Suggestion, names_of
+import re
+
+import numpy as np
+
+from lossd.operations.suggestions.columns import (
+    Profile,
+    Suggestion,
+    by_chance,
+    correlation,
+    names_of,
+)
 from lossd.operations.suggestions.labels import choose_labels, could_be_truth, is_named_after
 from lossd.operations.suggestions.vocabulary import (
     FILLER,
@@ -10,11 +20,15 @@ from lossd.operations.suggestions.vocabulary import (
     PREDICTED,
     PROBABILITY,
     TRUTH,
+    VERSION,
 )
 
 _MOST_PREDICTIONS = 64
 _MOST_CLASSES = 20
 _LARGEST_LOGIT = 20
+_ENOUGH_ROWS = 40
+_SPREAD = frozenset({"q", "low", "high", "sigma", "variance", "uncertainty"})
+_QUANTILE = re.compile(r"(?<![\d.v])0\.\d")
 
 
 def suggest_regression(columns: list[Profile]) -> Suggestion:
@@ -31,11 +45,24 @@ def suggest_regression(columns: list[Profile]) -> Suggestion:
     if len(pointed_at) > 1:
         return {"kind": "regression"}
     if labels is not None:
-        return {"kind": "regression", "labels": labels.name, "predictions": names_of(predictions)}
+        models = names_of(each for each in predictions if _is_borne_out(each, labels))
+        return {"kind": "regression", "labels": labels.name} | (
+            {"predictions": models} if models else {}
+        )
     # Without plain labels, only their size can tell predictions from a classifier's scores.
     low, high = (-_LARGEST_LOGIT, _LARGEST_LOGIT) if classes else (0, 1)
     plain = [x for x in predictions if x.has(PREDICTED) and not x.is_mostly_within(low, high)]
     return {"kind": "regression", "predictions": names_of(plain)} if plain else {}
+
+
+def _is_borne_out(prediction: Profile, labels: Profile) -> bool:
+    """It must be on the labels' scale, and follow them if it is named only as `lr` or `run` is."""
+    if (rows := labels.numbers.size) < _ENOUGH_ROWS:
+        return True
+    if not labels.numbers.min() <= np.median(prediction.numbers) <= labels.numbers.max():
+        return False
+    follows = correlation(prediction.sample.numbers, labels.sample.numbers) > by_chance(rows)
+    return follows or not prediction.is_only(VERSION | {"lr", "baseline", "old", "new"})
 
 
 def _is_two_valued(column: Profile) -> bool:
@@ -48,7 +75,8 @@ def _is_a_class(prediction: Profile) -> bool:
 
 
 def _is_prediction(column: Profile) -> bool:
-    is_other = column.has((NOT_A_SCORE - {"value"}) | {"q"} | PROBABILITY | LOGIT | TRUTH)
+    is_other = column.has((NOT_A_SCORE - {"value"}) | _SPREAD | PROBABILITY | LOGIT | TRUTH)
+    is_other = is_other or bool(_QUANTILE.search(column.name))
     rest = column.besides(MODEL | FILLER | {"y", "auto", "seasonal"})
     is_a_model = column.has(MODEL) and all(len(word) == 1 or word.isdigit() for word in rest)
     is_counter = not column.has_fractions and not column.has(PREDICTED)

@@ -20,8 +20,9 @@ _SAMPLE_CELLS = 400
 
 _SEPARATOR_NAMES = {"tab": "\t", r"\t": "\t", "space": " "}
 _DECLARED = re.compile(rb'"?sep=([^\r\n"\x80-\xff])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
-# How numpy.savetxt and R's write.table begin, both of which part cells by spaces unless told.
-_SPACED = re.compile(rb'# |"[^"\r\n]*+" "')
+# numpy.savetxt and R part cells by spaces unless told. They begin with a comment mark, with quoted
+# names, or with plain names above a fraction.
+_SPACED = re.compile(rb'# |"[^"\r\n]*+" "|[^,;|\t\r\n]++\r?\n[^,;|\t\r\n]*?\d\.\d')
 _COMMENT_MARK = re.compile(rb"# *+(?=[^,;|\t])")
 _NUMBER = re.compile(r"[-+]?+(\d*+[.,]\d++|\d++)([eE][-+]?\d++)?")
 _NUMBER_IN_LINE = re.compile(rb"[,;|\t]-?\d[\d.]*+[,;|\t]")
@@ -65,6 +66,10 @@ class _Guess(NamedTuple):
     width: int
 
     @property
+    def is_table(self) -> bool:
+        return self.header.extent > 1 and (self.width > 1 or self.separator != " ")
+
+    @property
     def merit(self) -> tuple[bool, int, int, bool, float]:
         agreeing = sum(len(row.cells) == self.width for row in self.rows)
         share = agreeing / len(self.rows) if self.rows else 1.0
@@ -72,24 +77,14 @@ class _Guess(NamedTuple):
         cells = _cells_of(self.rows)
         numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
         has_fractions = any("." in cell or "," in cell for cell in numbers)
-        is_table = self.header.extent > 1 and (self.width > 1 or self.separator != " ")
         numeric_share = len(numbers) / max(len(cells), 1)
-        return is_table, round(2 * share), -self.header.end, has_fractions, numeric_share
+        return self.is_table, round(2 * share), -self.header.end, has_fractions, numeric_share
 
 
 def find_layout(body: Body, start: int, options: ReaderOptions, limits: Limits) -> Layout:
     if options.header:
         _check_line_breaks(body)
-    separators, start = _separators(body, start, options.separator)
-    guess = _guess if options.header else _guess_without_header
-    guesses = [
-        guess(separator, records)
-        for separator in separators
-        if (records := _sample(body, start, separator, limits))
-    ]
-    if not guesses:
-        raise UnreadableError("The table is empty; it needs a header and rows of data.")
-    separator, header, rows, width = best = max(guesses, key=lambda guess: guess.merit)
+    separator, header, rows, width = best = _best_guess(body, start, options, limits)
     if _is_data(header.cells):
         raise UnreadableError(
             "The table starts with numbers where its header should be; add a line of column names, "
@@ -108,6 +103,22 @@ def find_layout(body: Body, start: int, options: ReaderOptions, limits: Limits) 
     )
 
 
+def _best_guess(body: Body, start: int, options: ReaderOptions, limits: Limits) -> _Guess:
+    stated, start = _stated_separator(body, start, options.separator)
+    guess = _guess if options.header else _guess_without_header
+
+    def tried(marks: Iterable[str]) -> list[_Guess]:
+        return [guess(x, records) for x in marks if (records := _sample(body, start, x, limits))]
+
+    guesses = tried(stated or _likely_separators(body, start))
+    if not stated and not any(each.is_table for each in guesses):
+        # One column of decimal commas is read by semicolons, though it has none.
+        guesses = tried(";") + guesses
+    if not guesses:
+        raise UnreadableError("The table is empty; it needs a header and rows of data.")
+    return max(guesses, key=lambda each: each.merit) if guesses[1:] else guesses[0]
+
+
 def _check_line_breaks(body: Body) -> None:
     if b"\n" not in body and b"\r" not in body and _NUMBER_IN_LINE.search(body):
         raise UnreadableError(
@@ -115,21 +126,24 @@ def _check_line_breaks(body: Body) -> None:
         )
 
 
-def _separators(body: Body, start: int, given: str | None) -> tuple[list[str], int]:
-    """Those to try, and the position after any line that declares one."""
+def _stated_separator(body: Body, start: int, given: str | None) -> tuple[str, int]:
+    """The one that the caller or the file names, if any, and where the table then starts."""
     if declared := _DECLARED.match(body, start):
         start = declared.end()
     if given is not None:
         separator = _SEPARATOR_NAMES.get(given.lower(), given)
         if not re.fullmatch(r"[\x01-\x7f]", separator) or separator in '"\r\n':
             raise InvalidError("should be one ASCII character, `tab` or `space`", "separator")
-        return [separator], start
-    if declared:
-        return [declared[1].decode()], start
-    rare = (mark for mark in "\t|" if body.find(mark.encode(), start, start + _SEARCHED_BYTES) >= 0)
-    # Of two that fit equally, the earlier wins: cells hold commas far more often than tabs.
-    # The semicolon is tried even where there is none: one column of decimal commas needs it.
-    return [*rare, ";", ",", *" " * bool(_SPACED.match(body, start))], start
+        return separator, start
+    return declared[1].decode() if declared else "", start
+
+
+def _likely_separators(body: Body, start: int) -> list[str]:
+    """Of two that fit equally, the earlier wins: cells hold commas far more often than tabs."""
+    rare = (
+        mark for mark in "\t|;" if body.find(mark.encode(), start, start + _SEARCHED_BYTES) >= 0
+    )
+    return [*rare, ",", *" " * bool(_SPACED.match(body, start))]
 
 
 def _sample(body: Body, start: int, separator: str, limits: Limits) -> list[_Record]:
@@ -140,18 +154,18 @@ def _sample(body: Body, start: int, separator: str, limits: Limits) -> list[_Rec
     cell = rb"(?:%b)?+[^%b\r\n]*+" % (quoted, mark)
     line = re.compile(rb"[ %b\r\n]*[\r\n]|(%b(?:%b%b)*+)(?:\r\n?|\n)?" % (mark, cell, mark, cell))
     records: list[_Record] = []
-    cell_count = 0
+    cell_count, cells_pattern, encoded = 0, b"%b(%b)" % (mark, cell), separator.encode()
     for _ in range(_SAMPLE_RECORDS):
         match = line.match(body, start)
         if not match or start == len(body) or (cell_count > _SAMPLE_CELLS and len(records) > 2):
             break
         if written := match[1]:
-            limits.check_bytes(written.count(separator.encode()) * COLUMN_BYTES, "So wide a table")
+            limits.check_bytes(written.count(encoded) * COLUMN_BYTES, "So wide a table")
             comment = _COMMENT_MARK.match(written)
             text = written[comment.end() :] if comment else written
-            cells = _split(text, separator, b"%b(%b)" % (mark, cell))
+            cells = _split(text, separator, cells_pattern)
             if extent := len(bytes(map(bool, cells)).rstrip(b"\0")):
-                is_padded = b"%b " % separator.encode() in text
+                is_padded = encoded + b" " in text
                 records.append(_Record(cells, extent, *match.span(), is_padded, written[:2]))
                 cell_count += len(cells)
         start = match.end()
@@ -232,7 +246,9 @@ def _is_data(cells: list[str]) -> bool:
 
 
 def _has_decimal_comma(rows: list[_Record], has_semicolons: bool) -> bool:
-    numbers = [cell for cell in _cells_of(rows) if _NUMBER.fullmatch(cell)]
+    if "," not in "".join(cells := _cells_of(rows)):
+        return False
+    numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
     points = [cell for cell in numbers if "." in cell and _is_decimal(cell.replace(".", ","))]
     # Semicolons are what spreadsheets use where the comma is the decimal mark.
     commas = [cell for cell in numbers if "," in cell and (has_semicolons or _is_decimal(cell))]

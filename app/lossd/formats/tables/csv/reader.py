@@ -19,7 +19,7 @@ from lossd.formats.source import Reading
 from lossd.formats.tables.buffers import Cells, to_numpy
 from lossd.formats.tables.csv.layout import Layout, find_layout
 from lossd.formats.tables.csv.quotes import Quoting, escaped
-from lossd.formats.tables.csv.totals import ends_in_totals
+from lossd.formats.tables.csv.totals import Totals
 from lossd.formats.tables.integrity import refusing_faults
 from lossd.formats.tables.table import Table
 from lossd.formats.tables.text import SPACES, is_empty
@@ -32,7 +32,6 @@ _BLOCK_BYTES = 1 << 20
 _BLOCK_BYTES_PER_COLUMN = 1 << 13
 # While it parses, Arrow holds about 4 KB for each column, however short.
 _COLUMNS_A_PASS = 1 << 15
-_CAPTION_BYTES = 256
 _MOST_ODD_BLANK_LINES = 10_000
 
 
@@ -40,17 +39,21 @@ def read_csv(body: Body, selection: Selection, fields: Fields, limits: Limits) -
     options = reader_options(selection)
     text = as_utf8(body, options.charset, limits)
     layout = find_layout(text.body, text.start, options, limits)
-    return bind(Csv(text._replace(start=layout.start), layout, limits), selection, fields, limits)
+    table = Csv(text._replace(start=layout.start), layout, Totals(), limits)
+    return bind(table, selection, fields, limits)
 
 
 class Csv(Table):
     """Whole rows of a CSV, which begin at the text's `start`."""
 
-    def __init__(self, text: Text, layout: Layout, limits: Limits) -> None:
+    is_last = True
+    """Whether the file is known to end with them."""
+
+    def __init__(self, text: Text, layout: Layout, totals: Totals, limits: Limits) -> None:
         super().__init__(layout.names, limits)
         self.notation, self.has_bad_bytes = layout.notation, text.has_bad_bytes
         self._text, self._layout, self._width = text, layout, layout.width
-        self._body, self._start = text.body, text.start
+        self._body, self._start, self._totals = text.body, text.start, totals
         self._end = _end_of_rows(text.body, text.start, layout.separator)
         self._has_quotes = text.body.find(b'"', text.start) >= 0
         self._has_sound_quotes = not self._has_quotes
@@ -73,12 +76,11 @@ class Csv(Table):
             columns = columns or self._without_blank_rows(self._parse(texts))
         for cells in columns[len(wanted) :]:
             if not (is_blank := to_numpy(_is_blank(cells))).all():
-                row = self.first_row + int(is_blank.argmin()) + 1
-                raise UnreadableError(f"Data row {row} has more cells than the header.")
-        last_line = max(self._body.rfind(b"\n", self._start, self._end) + 1, self._start)
-        if ends_in_totals(bytes(self._body[last_line : last_line + _CAPTION_BYTES]), columns):
-            row = self.first_row + len(columns[0])
-            raise UnreadableError(f"Data row {row} holds totals of the rows above it; remove it.")
+                number = self.first_row + int(is_blank.argmin()) + 1
+                raise UnreadableError(f"Data row {number} has more cells than the header.")
+        self._totals.add(columns, self._body, self._start, self._end)
+        if self.is_last:
+            self._totals.check()
         return columns[: len(wanted)]
 
     def _is_numeric(self, position: int, reading: Reading) -> bool:

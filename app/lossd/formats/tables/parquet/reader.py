@@ -93,9 +93,8 @@ class _Parquet(Scan):
         )
         step = max(rows, 1) if is_whole(rows, size) else batch_rows(rows, size)
         # Each row group has its own dictionaries, and pyarrow cannot fit lists around their joins.
-        is_apart = any(map(_inner_types, types.values())) and (
-            coded or any(map(_has_dictionary, types.values()))
-        )
+        others = [each for each in types.values() if each.id not in DTYPES]
+        is_apart = any(map(_inner_types, others)) and (coded or any(map(_has_dictionary, others)))
         rows_read = 0
         for groups in ([group] for group in self._groups) if is_apart else [self._groups]:
             for batch in reader.iter_batches(step, groups, list(types), use_threads=False):
