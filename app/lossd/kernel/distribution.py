@@ -32,7 +32,7 @@ def row_sums(rows: Array) -> Floats:
     return sums
 
 
-def _totals(rows: Floats) -> Floats:
+def row_totals(rows: Floats) -> Floats:
     """Each row's sum, as a column."""
     is_short = rows.flags.c_contiguous and rows.shape[1] <= _SHORT_SUM
     totals: Floats = np.einsum("ij->i", rows) if is_short else rows.sum(axis=1)
@@ -73,7 +73,7 @@ class Distribution:
         self.source = masses if logits is None else logits
         self.masses, self._top = masses, top
         self._largest = np.ones_like(top) if self.is_logits else top
-        self.total = _totals(masses)
+        self.total = row_totals(masses)
 
     @cached_property
     def _is_confident(self) -> Array:
@@ -85,11 +85,11 @@ class Distribution:
         others: Floats = self.total - self._largest
         rows = np.flatnonzero(self._is_confident)
         if rows.size * _FEW_ROWS > len(others):
-            apart = _totals(self.masses * (self.masses < self._largest))
+            apart = row_totals(self.masses * (self.masses < self._largest))
             return np.where(self._is_confident, apart, others)
         if rows.size:
             masses = self.masses[rows]
-            others[rows] = _totals(masses * (masses < self._largest[rows]))
+            others[rows] = row_totals(masses * (masses < self._largest[rows]))
         return others
 
     @classmethod

@@ -7,17 +7,24 @@ from typing import NamedTuple
 import numpy as np
 
 from lossd.kernel.blocks import Array, Floats, blockwise
-from lossd.kernel.distribution import Distribution, below_top
+from lossd.kernel.distribution import Distribution, below_top, row_totals
 from lossd.kernel.divergence import SERIES_RADIUS, divergence_terms, power_series
 
-# The quick sums err by about 1e-16 times a divergence's root, so above this they keep 11 digits.
-_SMALL_DIVERGENCE = 1e-8
+# The quick sums err by about 1e-16 times a divergence's root, so above this they keep 12 digits.
+_SMALL_DIVERGENCE = 1e-7
 # Raised to this, a mass still adds nothing that counts, and no ratio of masses overflows.
 _LEAST_MASS = 1e-200
 _ABOVE_MINUS_ONE = math.nextafter(-1.0, 0.0)
 
 # A class adds m·(x·tanh x − log cosh x) to JS, where x = ½·log(q/p). This is that factor over x².
 _JS_SERIES = [1 / 2, -1 / 4, 1 / 9, -17 / 360, 31 / 1575, -691 / 85050]
+
+# Where every q/p is this near 1, the two series below reach float64 precision.
+_CLOSE = 2.0**-8
+# (e − log(1 + e))/e², for e = q/p − 1.
+_CLOSE_KL_SERIES = [(-1) ** power / power for power in range(2, 9)]
+# What a class adds to JS over m·g², in powers of g², for g = (q − p)/(q + p).
+_CLOSE_JS_SERIES = [1 / 2, 1 / 12, 1 / 30]
 
 Measure = Callable[..., Floats]
 
@@ -78,6 +85,8 @@ def cross_entropy(p: Distribution, q: Distribution) -> Floats:
 
 def kl_divergence(p: Distribution, q: Distribution) -> Floats:
     """Σ p·log(p/q), as the mean under p of r − 1 − log r, for r = q/p. No term is negative."""
+    if (excess := _close_excesses(p, q)) is not None:
+        return p.expectation(power_series(excess, _CLOSE_KL_SERIES) * np.square(excess, excess))
     first, second = _floored(p.masses), _floored(q.masses)
     terms = second / first
     terms *= p.total / q.total
@@ -92,6 +101,23 @@ def kl_divergence(p: Distribution, q: Distribution) -> Floats:
     return _refined(values, _careful_kl, p, q)
 
 
+def _close_excesses(p: Distribution, q: Distribution) -> Floats | None:
+    """q/p − 1, if that is small for every class of a block of probabilities or counts."""
+    first, second = p.masses, q.masses
+    # One class tells most blocks apart, at no cost.
+    if p.is_logits or q.is_logits or abs(second.item(0) - first.item(0)) >= _CLOSE * first.item(0):
+        return None
+    excess = second - first
+    surplus = row_totals(excess)
+    excess /= first
+    if not (excess.min() > -_CLOSE / 2 and excess.max() < _CLOSE / 2):
+        return None
+    # The rows' totals may differ a little too.
+    excess -= surplus / p.total
+    excess *= p.total / q.total
+    return excess
+
+
 def _floored(masses: Floats) -> Floats:
     return masses.clip(_LEAST_MASS, math.inf) if masses.min() < _LEAST_MASS else masses
 
@@ -104,6 +130,11 @@ def kl_gradients(p: Distribution, q: Distribution) -> Floats:
 
 def js_divergence(p: Distribution, q: Distribution) -> Floats:
     """½·KL(p‖m) + ½·KL(q‖m), where m = (p + q)/2. Lin (1991)."""
+    if (excess := _close_excesses(p, q)) is not None:
+        gaps = excess / (excess + 2.0)
+        excess *= gaps
+        excess *= power_series(np.square(gaps, gaps), _CLOSE_JS_SERIES)
+        return 0.5 * p.expectation(excess)
     values = 0.5 * _js_terms(p.probabilities(), q.probabilities()).sum(axis=1)
     return _refined(values, _careful_js, p, q)
 

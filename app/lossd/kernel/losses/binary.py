@@ -81,7 +81,7 @@ def cross_entropy(
     )
 
 
-def _hard_labels_from_logits(labels: Floats, logits: Floats, wanted: Wanted) -> Terms | None:
+def hard_labels_from_logits(labels: Floats, logits: Floats, wanted: Wanted) -> Terms | None:
     """The usual block, as log(1 + odds against the label). None for a soft label or an overflow."""
     signs = _ONE - labels
     odds = signs * labels
@@ -120,7 +120,7 @@ def cross_entropy_from_logits(
     and its slope is the gap less the chance of the other outcome. No two terms cancel.
     """
     is_plain = not smoothing and class_weights is None
-    if is_plain and (terms := _hard_labels_from_logits(labels, logits, wanted)):
+    if is_plain and (terms := hard_labels_from_logits(labels, logits, wanted)):
         return terms
     signs, odds = np.copysign(_ONE, logits), _odds_against(logits)
     totals = odds + _ONE

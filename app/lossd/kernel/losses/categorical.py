@@ -4,9 +4,12 @@ from functools import partial
 
 import numpy as np
 
-from lossd.kernel.blocks import Array, Floats, blockwise
-from lossd.kernel.distribution import Distribution, divided, nonnegative_product
+from lossd.kernel.blocks import Array, Floats, blockwise, highest
+from lossd.kernel.distribution import Distribution, divided, nonnegative_product, row_totals
 from lossd.kernel.losses.terms import Loss, Terms, Wanted, floor_for
+
+# A gap between logits is rounded, by more the wider it is. Up to these odds, 14 digits are left.
+_LONG_ODDS = 1e27
 
 
 def label_weights(labels: Array, class_weights: Floats) -> Floats:
@@ -79,6 +82,30 @@ def at_temperature(loss: Loss, temperature: float) -> Loss:
     return tempered
 
 
+def _class_indices_from_logits(labels: Floats, logits: Floats, wanted: Wanted) -> Terms | None:
+    """The usual block, as log(1 + odds against the label). None if some odds are very long."""
+    at_labels = np.arange(len(labels)), labels.astype(np.intp)
+    odds = logits - logits[at_labels][:, None]
+    np.exp(odds, odds)
+    odds[at_labels] = 0.0
+    against = row_totals(odds)
+    if not highest(against) < _LONG_ODDS:
+        return None
+    terms = Terms(np.log1p(against[:, 0]))
+    if "gradients" in wanted:
+        odds[at_labels] = 0.0 - against[:, 0]
+        odds *= 1.0 / (1.0 + against)
+        terms = Terms(terms.losses, odds)
+    if "hessians" in wanted or "probabilities" in wanted:
+        model = Distribution.from_logits(logits)
+        p = model.probabilities()
+        return terms._replace(
+            hessians=p * model.complements() if "hessians" in wanted else None,
+            probabilities=p if "probabilities" in wanted else None,
+        )
+    return terms
+
+
 def cross_entropy_from_logits(
     labels: Floats,
     logits: Floats,
@@ -87,6 +114,9 @@ def cross_entropy_from_logits(
     class_weights: Floats | None = None,
 ) -> Terms:
     """−Σ yₖ·log softmax(z)ₖ."""
+    is_plain = labels.ndim == 1 and not smoothing and class_weights is None
+    if is_plain and (terms := _class_indices_from_logits(labels, logits, wanted)):
+        return terms
     targets = _Targets(labels, logits, smoothing, class_weights)
     y, classes = targets.values, targets.classes
     model = Distribution.from_logits(logits)

@@ -9,6 +9,7 @@ from lossd.kernel.blocks import Floats
 from lossd.kernel.losses.binary import (
     cross_entropy_from_logits,
     cross_entropy_from_probabilities,
+    hard_labels_from_logits,
     sigmoids,
 )
 from lossd.kernel.losses.terms import Terms, Wanted, floor_for
@@ -24,20 +25,29 @@ def _unless_infinite(plain: Floats, focused: Floats) -> Floats:
 
 
 def focal_from_logits(labels: Floats, logits: Floats, wanted: Wanted, gamma: float) -> Terms:
-    plain = cross_entropy_from_logits(labels, logits, _for_product_rule(wanted))
-    p, q = sigmoids(logits)
-    miss = labels * q + (1.0 - labels) * p
-    focus, gradients, hessians = miss**gamma, None, None
-    if plain.gradients is not None:
-        # The slope of log(miss). Where it is 0, it wins over an infinite loss.
+    # `slope` is that of log(miss), and `pull` is what the focus adds to the gradient.
+    plain = hard_labels_from_logits(labels, logits, [*wanted, "gradients"])
+    if plain and plain.gradients is not None:
+        miss, slope = np.abs(plain.gradients), np.copysign(np.exp(-plain.losses), plain.gradients)
+        focus, pull = miss**gamma, gamma * slope * plain.losses
+        losses = focus * plain.losses
+    else:
+        plain = cross_entropy_from_logits(labels, logits, _for_product_rule(wanted))
+        p, q = sigmoids(logits)
+        miss = labels * q + (1.0 - labels) * p
         slope = np.where(miss == 0, 0.0, (1.0 - 2.0 * labels) * p * q / miss)
-        pull = np.where(slope == 0, 0.0, gamma * (slope * plain.losses))
+        # A slope of 0 wins over an infinite loss.
+        focus, pull = miss**gamma, np.where(slope == 0, 0.0, gamma * (slope * plain.losses))
+        losses = _unless_infinite(plain.losses, focus * plain.losses)
+    gradients = hessians = None
+    if plain.gradients is not None:
         if "gradients" in wanted:
             gradients = focus * (plain.gradients + pull)
         if plain.hessians is not None:
-            bend = 2.0 * gamma * slope * plain.gradients + pull * (q - p + (gamma - 1.0) * slope)
-            hessians = focus * (plain.hessians + bend)
-    losses = _unless_infinite(plain.losses, focus * plain.losses)
+            tilt = (gamma - 1.0) * slope - np.tanh(0.5 * logits)
+            hessians = focus * (
+                plain.hessians + 2.0 * gamma * slope * plain.gradients + pull * tilt
+            )
     return Terms(losses, gradients, hessians, plain.probabilities)
 
 

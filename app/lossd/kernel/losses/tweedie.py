@@ -1,45 +1,61 @@
 """The Tweedie deviance of a power p ≥ 1.
 
-With a = 2 − p, b = 1 − p and t = log(μ/y), it is 2·yᵃ·((eᵃᵗ − 1)/a − (eᵇᵗ − 1)/b). Unlike the
-textbook's three terms, this holds at p = 1 and 2, and keeps its digits beside them.
+With a = 2 − p, b = 1 − p, s = y/μ and g(c) = (sᶜ − 1)/c, half of it is μᵃ times either of
+(g(a) − (s − 1))/b and (s·g(b) − (s − 1))/a. Unlike the textbook's three terms, the first keeps
+its digits at and beside p = 2, and the second at and beside p = 1.
 """
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
-from lossd.kernel.blocks import Floats
-from lossd.kernel.distribution import nonnegative_product
-from lossd.kernel.divergence import SERIES_RADIUS, power_series
+from lossd.kernel.blocks import Floats, highest, lowest
+from lossd.kernel.divergence import power_series
 from lossd.kernel.losses.terms import Terms, Wanted
 
-# Past this size of t, a factor may overflow where the deviance does not.
+# Within this of s = 1, the closed forms have lost nearly two digits.
+_NEAR = 1 / 16
+# Past this size of log s, a factor may overflow where the deviance does not.
 _FAR = 50.0
 
 
 def _growth(rate: float, t: Floats) -> Floats:
     """(e^(rate·t) − 1)/rate, and its limit."""
-    return np.expm1(rate * t) / rate if rate else t
+    return np.expm1(rate * t) * (1.0 / rate) if rate else t
+
+
+@lru_cache(8)
+def _series(a: float) -> list[float]:
+    """Half the deviance over μᵃ·(s − 1)², in powers of s − 1."""
+    return [math.prod(a - j for j in range(2, k)) / math.factorial(k) for k in range(2, 15)]
 
 
 def _half_deviances(labels: Floats, means: Floats, a: float, b: float) -> Floats:
-    # At a label of 0 the deviance is 2·μᵃ/a, so there the mean stands in for the label.
-    is_zero = labels == 0
-    y = labels + means * is_zero
-    t, scales = np.log(means / y), y**a
-    brackets = _growth(a, t) - _growth(b, t)
-    sizes = np.abs(t) * max(1.0, -b)
-    # Near the label the two parts cancel, and their series in t takes over.
-    near = np.flatnonzero((sizes < 2 * SERIES_RADIUS) & ~is_zero)
-    t = np.log1p((means[near] - y[near]) / y[near])
-    series = [(a ** (k - 1) - b ** (k - 1)) / math.factorial(k) for k in range(2, 15)]
-    brackets[near] = power_series(t, series) * t * t
+    ratios = labels / means
+    near = np.flatnonzero(np.abs(ratios - 1.0) < min(_NEAR, 0.25 / (1.0 - b)))
     if a > 0:
-        brackets += is_zero * (1 / a)
-    halves = nonnegative_product(scales, brackets)
-    if (far := np.flatnonzero(sizes > _FAR)).size:
-        halves[far] = _far_half_deviances(y[far], means[far], a, b)
-    return halves
+        # log 0 is slow, so a label of 0 is scored as a perfect one, and gets its 1/a afterwards.
+        is_zero = (labels == 0).astype(np.float64)
+        ratios += is_zero
+    logs = np.log(ratios)
+    halves = _growth(a, logs) if a < 0.5 else ratios * _growth(b, logs)
+    halves = halves - np.subtract(ratios, 1.0, ratios)
+    halves *= 1.0 / (b if a < 0.5 else a)
+    if a > 0:
+        halves += np.multiply(is_zero, 1.0 / a, is_zero)
+    if near.size:
+        # Near the label the two parts cancel, and their series takes over.
+        gaps = (labels[near] - means[near]) / means[near]
+        halves[near] = power_series(gaps, _series(a)) * gaps * gaps
+    if a:
+        halves *= means**a
+    limit = _FAR / max(1.0, -b)
+    if lowest(logs) < -limit or highest(logs) > limit:
+        far = np.abs(logs) > limit
+        halves[far] = _far_half_deviances(labels[far], means[far], a, b)
+    # 0·∞ is a perfect prediction whose scale has overflowed.
+    return np.fmax(halves, 0.0) if math.isnan(highest(halves)) else halves
 
 
 def _far_half_deviances(y: Floats, means: Floats, a: float, b: float) -> Floats:
