@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from lossd.kernel.blocks import Array, Floats
+from lossd.kernel.blocks import Array, Floats, highest
 
 _BLOCK_NUMBERS = 131_072
 # Past this, what sets a column apart from the others is little more than their rounding.
@@ -35,15 +35,18 @@ class Curvature:
     """The Hessian as R'·R, with R upper triangular. `variables` is X', one row a column of X."""
 
     def __init__(self, root: Array) -> None:
-        from scipy.linalg import solve_triangular
+        from scipy.linalg.lapack import dtrtri
 
         self.column_norms: Floats = np.hypot.reduce(root, axis=0)
-        unit_root = np.nan_to_num(root / self.column_norms)
+        unit_root = root / self.column_norms
+        unit_root[np.isnan(unit_root)] = 0.0
         # A floor on the pivots makes a singular root merely one with a huge inverse.
         pivots = unit_root.diagonal()
         np.fill_diagonal(unit_root, np.copysign(np.maximum(np.abs(pivots), 1e-30), pivots))
-        inverse = solve_triangular(unit_root, np.eye(len(root)), check_finite=False)
-        self._conditions = np.nan_to_num(np.abs(inverse).max(axis=0), nan=np.inf)
+        inverse = dtrtri(unit_root)[0]
+        self._conditions = np.fmin(np.abs(inverse).max(axis=0), np.inf)  # NaN counts as ∞
+        self.condition = highest(self._conditions)
+        """Roughly the condition number of R, with its columns scaled to length 1."""
         self.inverse_root: Floats = inverse / self.column_norms[:, None]
 
     @classmethod
@@ -61,15 +64,11 @@ class Curvature:
                 return curvature
         return cls(_qr_root(variables, curvatures, ridge))
 
-    @property
-    def condition(self) -> float:
-        """Roughly the condition number of R, with its columns scaled to length 1."""
-        return float(self._conditions.max())
-
     def first_dependent(self) -> int | None:
         """The first column that is, to rounding, a combination of those before it."""
-        is_dependent = self._conditions > _SINGULAR_CONDITION
-        return int(is_dependent.argmax()) if is_dependent.any() else None
+        if self.condition <= _SINGULAR_CONDITION:
+            return None
+        return int((self._conditions > _SINGULAR_CONDITION).argmax())
 
     def sandwich_root(self, variables: Floats, squared_slopes: Floats, ridge: Floats) -> Floats:
         """A root of H⁻¹·M·H⁻¹, where M is the Hessian with squared slopes for its curvatures."""

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lossd.kernel.blocks import Array, Floats, blockwise
+from lossd.kernel.blocks import Array, Floats, blockwise, highest
 from lossd.kernel.estimates.curvature import Curvature, record_blocks
 from lossd.kernel.estimates.design import Design
 from lossd.kernel.estimates.fit import Fit, NoFitError, Obstacle
@@ -79,16 +79,19 @@ def fit_logistic(
 
 def _longest_relative_move(moves: Floats, logits: Floats) -> float:
     longest = [
-        (np.abs(moves[block]) / np.maximum(np.abs(logits[block]), 1.0)).max()
+        highest(np.abs(moves[block]) / np.maximum(np.abs(logits[block]), 1.0))
         for block in record_blocks(4, len(moves))
     ]
-    return float(np.max(longest))
+    return highest(np.array(longest))
 
 
 class _Newton:
     def __init__(self, design: Design, may_diverge: bool) -> None:
         self._design, self._may_diverge = design, may_diverge
         self._has_yes, self._has_no = design.labels > 0, design.labels < 1
+        # The signs that make a wrong score positive. A hard label has one, and a soft label both.
+        signs = 2 * self._has_no.view(np.int8) - 1, 1 - 2 * self._has_yes.view(np.int8)
+        self._wrong_signs = signs if (self._has_yes & self._has_no).any() else signs[:1]
         self._halvings_left = _MAX_HALVINGS
         self._obstacle = Obstacle.NOT_CONVERGED
 
@@ -158,7 +161,7 @@ class _Newton:
 
     def _descend(self, point: _Point, step: Floats, moves: Floats) -> _Point:
         """Take the step, halved until the cost does not rise."""
-        share, longest = 1.0, np.abs(moves).max()
+        share, longest = 1.0, highest(np.abs(moves))
         while self._halvings_left and math.isfinite(longest):
             trial = self._point(point.parameters + share * step, point.logits + share * moves)
             if share * longest <= _SAFE_MOVE:
@@ -195,6 +198,4 @@ class _Newton:
 
     def _worst_against_labels(self, scores: Floats) -> float:
         """The furthest that a score is on the wrong side of 0. A soft label has no right side."""
-        highest_no = np.where(self._has_no, scores, -math.inf).max()
-        lowest_yes = np.where(self._has_yes, scores, math.inf).min()
-        return float(max(highest_no, -lowest_yes))
+        return max(highest(scores * signs) for signs in self._wrong_signs)
