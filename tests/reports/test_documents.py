@@ -48,6 +48,14 @@ def test_shards_give_the_whole_report(table):
     assert_same_report(merge(*states), whole, but=["histogram", "columns", "unused"])
 
 
+@pytest.mark.parametrize("rows", [1, 7])
+def test_a_stream_gives_the_whole_report(table, rows):
+    table = table.assign(site=np.arange(30) % 3)
+    options = {"log_likelihoods": [*COSTS], "weights": "w", "groups": "site", "unit": "bits"}
+    streamed = documents((table[at : at + rows] for at in range(0, 30, rows)), **options)
+    assert_same_report(streamed, documents(table, **options), but=["histogram"])
+
+
 def test_an_empty_document_adds_nothing():
     models = {"m": {"log_likelihoods": [-6, 0, -5, None]}}
     report = documents(models=models, bytes=[3, 0, 0, 1], weights=[1, 1, 0, 0])

@@ -9,6 +9,7 @@ import statsmodels.api as sm
 from ml_dtypes import bfloat16
 from safetensors.numpy import save
 from scipy.special import log_softmax, softmax
+from scipy.stats import binomtest
 
 import lossd
 from tests.reports.data import assert_same_report, merge
@@ -223,6 +224,9 @@ ZEROS = [0.0] * 5
         {"models": {"m": [[-1, 0, 0, 0, 0, -2, 0], [0, 0, -1, *ZEROS[1:]]]}},
         {"models": {"m": [[-1, *ZEROS, -2]] * 2}},
         {"models": {"m": [-1, *ZEROS]}},
+        {"models": {"m": [[-1, -2, -3], *[[-1, -2, 0]] * 9]}},
+        {"models": {"m": [[-1, -2, 0, 0]] * 9}},
+        {"models": {"m": [[-1, 0, -2, -3], [-1, 0, -2, 0], [-1, -2, 0, 0]] * 3}},
         {"models": {"m": [[-1, *ZEROS], [-1]]}},
         {"models": {"m": [[-1, *ZEROS]], "n": [[-1] * 6]}},
         {"models": {"m": [[-1, *ZEROS]]}, "weights": [[1] * 6]},
@@ -233,6 +237,20 @@ def test_certain_tokens_are_scored(fields):
     models = {name: {"log_probabilities": each} for name, each in fields["models"].items()}
     values = np.hstack(fields["models"]["m"])
     assert_close(tokens(**fields | {"models": models})["models"]["m"]["cost"], -values.mean())
+
+
+@pytest.mark.parametrize("dtype", [np.float16, bfloat16])
+def test_a_placeholder_is_refused_though_its_type_has_rounded_it(dtype):
+    with pytest.raises(lossd.Error, match="log_probabilities/1: -9999 is the placeholder"):
+        tokens(log_probabilities=np.array([-1, -9999], dtype))
+
+
+@pytest.mark.parametrize("agreeing", [0, 12])
+def test_tokens_that_all_agree_leave_room_for_one_that_does_not(agreeing):
+    own = {"log_probabilities": -np.ones((3, 4))}
+    models = {"p": own, "q": own | {"same_top": np.full((3, 4), bool(agreeing))}}
+    share = tokens(models=models)["models"]["q"]["divergence"]["same_top"]
+    assert_close(share["interval"], list(binomtest(agreeing, 12).proportion_ci()), 1e-9)
 
 
 ROWS, SOFTMAX = [[0, 1, 2], [2, 1, 0]], softmax(np.arange(60.0).reshape(20, 3), axis=1)
@@ -247,6 +265,13 @@ def logs(*rows):
     ("models", "fields", "pointer", "cause"),
     [
         ([logs([-1] * 6, [-1, *ZEROS])], {}, "/models/0/log_probabilities/1/1", "padding"),
+        (
+            [logs([-1] * 4, [-1, -1, 0, 0], [-1, 0, 0, 0])],
+            {},
+            "/models/0/log_probabilities/1/2",
+            "padding",
+        ),
+        ([logs([0, -1, -1], *[[0, 0, -1]] * 3)], {}, "/models/0/log_probabilities/1/0", "padding"),
         ([logs([*ZEROS, -1])] * 2, {"weights": [2]}, "/models/0/log_probabilities/0/0", "padding"),
         ([logs(*[[None, -1, *ZEROS]] * 2)], {}, "/models/0/log_probabilities/0/2", "padding"),
         ([logs([None, -1], [None, -1, -9999])], {}, "/models/0/log_probabilities/1/2", "flatter"),

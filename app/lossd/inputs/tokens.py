@@ -25,12 +25,15 @@ from lossd.inputs.ragged import Ragged, as_ragged
 from lossd.inputs.records import Shape, same_records
 from lossd.inputs.roles import Kind, Role
 from lossd.kernel.blocks import Array, Floats
+from lossd.kernel.halves import is_half
 
 PLACEHOLDER = -9999.0
 """What OpenAI-style servers give as the log-probability of a token outside their top list."""
 
 # Fewer certain tokens in a row than this are ordinary.
 _LEAST_PADDING = 5
+# Shorter runs of zeros are padding if they are this many times commoner than zeros are elsewhere.
+_PADDING_CONTRAST = 10
 
 _LOGIT = Domain(-math.inf, math.inf, "")
 _DIVERGENCE = Domain(0.0, math.inf, "is negative", rounding=LOG_PROBABILITY.rounding)
@@ -138,8 +141,10 @@ class Layout:
         self.refuse_first(counted & ~is_id, describe, "labels")
 
     def refuse_placeholders(self, log_probabilities: Array, counted: Array, *path: str) -> None:
+        # A 16-bit float cannot hold the placeholder, and rounds it.
+        dtype = log_probabilities.dtype if is_half(log_probabilities) else np.float64
         self.refuse_first(
-            counted & (log_probabilities == np.float64(PLACEHOLDER)),
+            counted & (log_probabilities == np.array(PLACEHOLDER, dtype)),
             lambda _: (
                 "-9999 is the placeholder that OpenAI-style APIs give a token outside their top "
                 "list. Leaving such tokens out would flatter the model, as they are its worst. "
@@ -159,13 +164,9 @@ class Layout:
             lengths, opened = self.documents.lengths, self.documents.opened_by_null
             if opened is None or lengths.size < 2 or np.ptp(lengths + opened):
                 return
-        ends = lengths.cumsum()
-        is_long = lengths >= _LEAST_PADDING
-        edges = np.append((ends - lengths)[is_long], ends[is_long] - _LEAST_PADDING)
-        runs = edges[is_zero[edges[:, None] + np.arange(_LEAST_PADDING)].all(axis=1)]
-        if runs.size:
+        if (start := _first_padding(is_zero, lengths)) is not None:
             self.refuse_first(
-                np.arange(is_zero.size) == runs.min(),
+                np.arange(is_zero.size) == start,
                 lambda _: (
                     "is in a run of exact zeros at the edge of its row, which looks like padding "
                     "and would be scored as certain tokens. Say which tokens count, with `weights` "
@@ -173,3 +174,34 @@ class Layout:
                 ),
                 *path,
             )
+
+
+def _first_padding(is_zero: Array, lengths: Array) -> int | None:
+    """Where the first run of zeros that pads a row starts. `is_zero` has the rows end to end."""
+    if not is_zero.any():
+        return None
+    ends = lengths.cumsum()
+    starts = ends - lengths
+    others = np.concatenate([[-1], np.flatnonzero(~is_zero), [is_zero.size]])
+    leading = np.minimum(others[others.searchsorted(starts)] - starts, lengths)
+    trailing = np.minimum(ends - 1 - others[others.searchsorted(ends) - 1], lengths)
+    places = np.append(
+        starts[_is_padding(leading, is_zero)], (ends - trailing)[_is_padding(trailing, is_zero)]
+    )
+    return int(places.min()) if places.size else None
+
+
+def _is_padding(runs: Array, is_zero: Array) -> Array:
+    """Flags for the rows, given how many zeros each has at one of its edges.
+
+    Texts of nearly one length leave short runs, which differ from row to row. A lone zero, or the
+    same few in every row, may be a certain end of text.
+    """
+    is_run = runs > 1
+    share_elsewhere = (is_zero.sum() - runs.sum()) / max(is_zero.size - runs.sum(), 1)
+    is_pattern = (
+        runs[is_run].sum() >= _LEAST_PADDING
+        and runs.min() < runs.max()
+        and is_run.mean() > _PADDING_CONTRAST * share_elsewhere
+    )
+    return is_run if is_pattern else runs >= _LEAST_PADDING

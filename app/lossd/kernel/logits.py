@@ -13,7 +13,8 @@ from lossd.kernel.distribution import Distribution
 from lossd.kernel.halves import is_half, to_float32
 from lossd.kernel.information import kl_divergence
 
-# The least divergence at which each of the two quick formulas keeps 11 digits.
+# Below these, each of the two quick formulas would cancel too far and the next one takes over.
+# The tests hold KL within 3e-11 of its value, plus 1e-30, however alike the models are.
 _LEAST_PLAIN = 1e-4
 _LEAST_CENTRED = 1e-8
 

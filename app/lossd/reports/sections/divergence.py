@@ -68,12 +68,21 @@ class Divergence(Section):
                 quantiles = self._quantiles(self.kl_values[name])
                 divergence["kl"] = {**_mean(kl[name], 0.0, math.inf), "quantiles": quantiles}
             if name in self.same_top:
-                divergence["same_top"] = _mean(_overall(self.same_top[name], view), 0.0, 1.0)
+                divergence["same_top"] = self._share(self.same_top[name], view)
             divergence["delta_p"] = {
                 **_mean(_overall(delta_p, view), -1.0, 1.0),
                 "rms": math.sqrt(self.delta_p_squares[name].mean),
                 "quantiles": self._quantiles(self.delta_p_values[name]),
             }
+
+    def _share(self, flags: Means, view: View) -> Draft:
+        """If all the tokens agree, or none, there is no spread to go by, and yet the next token
+        may differ. The interval is then Clopper and Pearson's."""
+        share = _mean(_overall(flags, view), 0.0, 1.0)
+        if "interval" in share and math.isclose(share["mean"], round(share["mean"])):
+            least = ((1 - view.options.level) / 2) ** (1 / self.tokens.values.item())
+            share["interval"] = [least, 1.0] if share["mean"] else [0.0, 1 - least]
+        return share
 
     def _quantiles(self, table: QuantileTable) -> dict[str, float]:
         values = table.quantiles(np.array(_LEVELS), self.tokens.values.item())
