@@ -108,6 +108,19 @@ def test_a_tiny_reference_raises_no_more_false_alarms():
     assert np.mean(np.less(chances, 0.05)) <= 0.07
 
 
+@pytest.mark.parametrize(("old", "new"), [(20, 500), (20, 20), (20, 100), (33, 40)])
+def test_the_expected_psi_holds_for_a_tiny_reference(old, new):
+    rng = np.random.default_rng(0)
+    references, samples = rng.normal(size=(2000, old)), rng.normal(size=(2000, new))
+    edges = np.quantile(references, np.arange(1, 10) / 10, axis=1).T[:, None]
+    p, q = (
+        (np.diff((x[..., None] <= edges).sum(1), prepend=0, append=len(x.T)) + 0.5) / (len(x.T) + 5)
+        for x in (samples, references)
+    )
+    simulated = ((p - q) * np.log(p / q)).sum(axis=1).mean()
+    assert_close(figures(references[0], samples[0])["expected_psi"], simulated, 0.07)
+
+
 def test_well_filled_categories_get_pearsons_test():
     table = [[50, 30, 20], [30, 35, 10]]
     assert_close(from_counts(*table)["p_value"], stats.chi2_contingency(table).pvalue)

@@ -1,6 +1,5 @@
 """The request that tells a sample's drift from chance."""
 
-from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, NotRequired
 
 import numpy as np
@@ -16,15 +15,13 @@ from lossd.inputs.roles import Kind, Role
 from lossd.kernel import information
 from lossd.kernel.blocks import Array
 from lossd.kernel.drift.homogeneity import p_value, quantile_p_value
-from lossd.kernel.drift.stability import expected_psi
+from lossd.kernel.drift.stability import expected_psi, expected_quantile_psi
 from lossd.kernel.evaluation.significance import holm
 from lossd.kernel.reduction import Unit, to_unit
 from lossd.operations.information.bins import MISSING, count_by_bin, find_bins
 from lossd.operations.operation import Operation, described
 
 MAX_SAMPLES = 1_000
-
-_Test = Callable[[Array, Array], float]
 
 
 @described
@@ -104,8 +101,8 @@ class Drift(Operation):
         bins = find_bins(self.values, codes == reference, self.bins, self.categorical)
         table = count_by_bin(codes, len(names), bins)
         others = [at for at in range(len(names)) if at != reference]
-        test = p_value if bins.edges is None else quantile_p_value
-        samples = {names[at]: self._compare(table[at], table[reference], test) for at in others}
+        are_ranges = bins.edges is not None
+        samples = {names[x]: self._compare(table[x], table[reference], are_ranges) for x in others}
         adjusted = holm(np.array([sample["p_value"] for sample in samples.values()]))
         for sample, adjusted_p_value in zip(samples.values(), adjusted.tolist(), strict=True):
             sample["adjusted_p_value"] = adjusted_p_value
@@ -144,7 +141,9 @@ class Drift(Operation):
             raise InvalidError(detail, "reference")
         return alike[0]
 
-    def _compare(self, counts: Array, reference_counts: Array, test: _Test) -> SampleDrift:
+    def _compare(self, counts: Array, reference_counts: Array, are_ranges: bool) -> SampleDrift:
+        test = quantile_p_value if are_ranges else p_value
+        expected = expected_quantile_psi if are_ranges else expected_psi
         # A bin that only some third sample fills must not change the figures of these two.
         is_used = (counts + reference_counts) > 0
         pair = np.stack([counts[is_used], reference_counts[is_used]])
@@ -153,9 +152,7 @@ class Drift(Operation):
         ]
         measures = information.kl_divergence, information.js_divergence
         kl, js = information.several_measures(measures, *sides)
-        figures = np.array(
-            [kl.sum(), expected_psi(pair[0], pair[1], self.pseudocount), kl[0], js[0]]
-        )
+        figures = np.array([kl.sum(), expected(pair[0], pair[1], self.pseudocount), kl[0], js[0]])
         psi, by_chance, kl_value, js_value = to_unit(figures, self.unit).tolist()
         chance = test(pair[0], pair[1])
         return {
