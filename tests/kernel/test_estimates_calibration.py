@@ -202,3 +202,25 @@ def test_where_there_is_no_fit_the_cause_is_named(labels, logits, options, point
         calibrate(labels=labels, logits=logits, **options)
     assert caught.value.errors[0]["pointer"] == pointer
     assert words in str(caught.value)
+
+
+def test_shift_fits_each_row_of_logits_to_the_next_label():
+    labels, logits = class_sample()
+    labels, logits = np.roll(labels.reshape(30, 10), 1, axis=1), logits.reshape(30, 10, 5)
+    labels[::2, -3:], logits[::2, -4:], logits[:, -1] = -100, np.nan, np.nan
+    weights = np.random.default_rng(1).random(labels.shape)
+    unlabelled = np.where(labels == 0, np.nan, labels)
+    options = {"shift": True, "skip_unlabelled": True, "include": ["probabilities"]}
+    got = calibrate(labels=unlabelled, logits=logits, weights=weights, **options)
+    kept = labels[:, 1:] > 0
+    sample = labels[:, 1:][kept], logits[:, :-1][kept], weights[:, 1:][kept]
+    best = optimize.minimize_scalar(cost_at, bounds=(1, 9), args=sample)
+    assert_close([got["temperature"], got["cost_after"]], [best.x, best.fun], 1e-5)
+    assert (got["count"], got["skipped"]) == (kept.sum(), (labels[:, 1:] == 0).sum())
+    assert_close(got["probabilities"][:, :-1][kept], special.softmax(sample[1] / best.x, 1), 1e-4)
+    assert not got["probabilities"][:, -1].any()
+
+
+def test_shift_needs_rows_of_classes():
+    with pytest.raises(lossd.Error, match="/shift: goes with rows of classes"):
+        calibrate(labels=[0, 1, 0], logits=[1, 2, 3], shift=True)

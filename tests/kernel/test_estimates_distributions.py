@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
+import lossd
 from tests.support import assert_close, call
 
 LARGEST = sys.float_info.max
@@ -178,3 +179,8 @@ def test_one_observation_has_an_interval_only_with_a_known_std(client):
     assert alone.keys() == {"count", "mle", "log_likelihood"}
     known = estimate(client, "gaussian", observations=[3], std=2)
     assert_close(known["interval"], stats.norm.interval(0.95, 3, 2))
+
+
+def test_a_candidate_rate_out_of_range_is_not_taken_for_a_logit():
+    with pytest.raises(lossd.Error, match=r"^/candidates/0: 2.5 is outside \[0, 1\]$"):
+        lossd.estimates.bernoulli(successes=1, trials=3, candidates=[2.5])

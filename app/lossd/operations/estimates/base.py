@@ -91,8 +91,14 @@ class ModelEstimate(Estimate):
     def _records(self) -> Shape:
         raise NotImplementedError
 
+    def _predicted(self) -> Array | None:
+        """Flags for the records that the model predicts. None for all of them."""
+        return None
+
     def _labelled(self) -> Array | None:
-        return labelled_records(self.labels, self._records(), self.skip_unlabelled)
+        """Flags for those of them that have a label."""
+        labelled = labelled_records(self.labels, self._records(), self.skip_unlabelled)
+        return counted_records(labels=labelled, shift=self._predicted())
 
     def counted(self, field: str) -> Array | None:
         labelled = self._labelled()
@@ -113,7 +119,7 @@ class ModelEstimate(Estimate):
 
     def _add_skipped(self, answer: ModelAnswer) -> None:
         if self.skip_unlabelled:
-            answer["skipped"] = self._count(None) - self._count(self._labelled())
+            answer["skipped"] = self._count(self._predicted()) - self._count(self._labelled())
 
 
 def check_list(values: Column | Flawed, *path: str) -> None:

@@ -146,9 +146,10 @@ class Bernoulli(Estimate):
     def _count_successes(self, observations: Column) -> int:
         check_list(observations, "observations")
         outcomes = binary_labels(observations, self.positive_label, "observations")
-        refuse_first(
-            (outcomes != 0) & (outcomes != 1),
-            lambda at: f"{show(outcomes.item(at))} is not 0 or 1; a trial fails or succeeds",
-            "observations",
-        )
+        if outcomes.dtype.kind not in "biu":  # Whole numbers in [0, 1] need no check.
+            refuse_first(
+                (outcomes != 0) & (outcomes != 1),
+                lambda at: f"{show(outcomes.item(at))} is not 0 or 1; a trial fails or succeeds",
+                "observations",
+            )
         return int(np.count_nonzero(outcomes))

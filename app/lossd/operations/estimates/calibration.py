@@ -27,6 +27,7 @@ from lossd.inputs.records import (
     counted_records,
     same_records,
 )
+from lossd.inputs.shift import predicted_labels, shifted
 from lossd.kernel.blocks import Array, Floats, blockwise, widen
 from lossd.kernel.estimates.fit import NoFitError
 from lossd.kernel.estimates.intervals import normal_critical_value, wald_intervals
@@ -99,6 +100,9 @@ class Calibration(ModelEstimate):
     """For rows of classes: the class of each column, in order. With it, labels are names."""
     ignore_index: Integer | None = None
     """For rows of classes: a record with this label is left out. The default is -100."""
+    shift: bool = False
+    """For rows of classes: fit the scores at t to label t + 1, as a causal model's output needs.
+    `weights` go with the labels, and the answer's `probabilities` with the scores."""
     epsilon: float = Field(DEFAULT_EPSILON, ge=0, le=0.5)
     """If any label was given a probability under this, every probability is raised to it."""
     include: tuple[Literal["probabilities"], ...] = Field((), strict=False, max_length=1)
@@ -121,6 +125,9 @@ class Calibration(ModelEstimate):
     def _records(self) -> Shape:
         return self._shape()[:-1] or self._shape()
 
+    def _predicted(self) -> Array | None:
+        return predicted_labels(self._records()) if self.shift else None
+
     def _class_labels(self) -> ClassLabels:
         """Their `counted` leaves out the records that are skipped, as well as those ignored."""
         counted = super().counted("labels")
@@ -132,17 +139,22 @@ class Calibration(ModelEstimate):
         kept = labelled.ravel()
         return labels._replace(counted=kept if labels.counted is None else kept & labels.counted)
 
+    def _at_scores(self, values: Any) -> Any:
+        """What goes with each label, moved to the position of the scores that predict it."""
+        return shifted(values, self._records()) if self.shift and values is not None else values
+
     def counted(self, field: str) -> Array | None:
         if self._is_binary() or (kept := self._class_labels().counted) is None:
             return super().counted(field)
         kept = kept.reshape(self._records())
-        return counted_records(weights=self.weights, frequencies=self.frequencies, labels=kept)
+        flags = counted_records(weights=self.weights, frequencies=self.frequencies, labels=kept)
+        return self._at_scores(flags) if field in ("logits", "probabilities") else flags
 
     def run(self) -> CalibrationAnswer:
         name, scores = self.one_of("logits", "probabilities")
         is_binary = self._is_binary()
-        for option in ("classes", "ignore_index") if is_binary else ("positive_label",):
-            if getattr(self, option) is not None:
+        for option in ("classes", "ignore_index", "shift") if is_binary else ("positive_label",):
+            if getattr(self, option) is not type(self).model_fields[option].default:
                 kind = "rows of classes" if is_binary else "one score a record"
                 detail = f"goes with {kind}, but `{name}` has shape {list(scores.shape)}"
                 raise InvalidError(detail, option)
@@ -188,7 +200,10 @@ class Calibration(ModelEstimate):
 
     def _temperature(self, name: str, scores: Array) -> CalibrationAnswer:
         labels = self._class_labels()
-        weights = self._weights(labels.counted)
+        weights = Weights(*map(self._at_scores, self._weights(labels.counted)))
+        labels = labels._replace(
+            values=self._at_scores(labels.values), counted=self._at_scores(labels.counted)
+        )
         check_class_scores(scores, None if weights.combined is None else weights.combined > 0, name)
         loss = categorical.cross_entropy(False, self.epsilon)
         clipped = self._clipped(loss, labels.values, weights)
