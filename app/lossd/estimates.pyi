@@ -79,7 +79,7 @@ def calibration(
     probabilities: ArrayLike | None = None, weights: ArrayLike | None = None,
     frequencies: ArrayLike | None = None, level: float = 0.95, skip_unlabelled: bool = False,
     positive_label: str | float | None = None, classes: ArrayLike | None = None,
-    ignore_index: int | None = None, epsilon: float = 2.220446049250313e-16,
+    ignore_index: int | None = None, shift: bool = False, epsilon: float = 2.220446049250313e-16,
     include: Iterable[Literal['probabilities']] = (), separator: str | None = None,
     header: bool | None = None, sheet: str | None = None, charset: str | None = None,
 ) -> dict[str, Any]:

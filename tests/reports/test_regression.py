@@ -175,3 +175,14 @@ def test_a_bad_request_is_told_its_fault(predictions, options, pointer, words):
         of_arrays([1, 2], predictions, **options)
     assert caught.value.errors[0]["pointer"] == pointer
     assert words in str(caught.value)
+
+
+def test_a_refusal_of_a_tables_columns_names_a_mend_that_works():
+    table = {"y": [1, 2], "q_low": [0, 3], "q_high": [3, 4], "std": [1, 2]}
+    options = {"labels": "y", "loss": "pinball", "quantile": [0.1, 0.9]}
+    with pytest.raises(lossd.Error, match="send `std` with no value"):
+        lossd.evaluations.regression(table, predictions="q_*", **options)
+    with pytest.raises(lossd.Error, match="one pattern"):
+        lossd.evaluations.regression(table, predictions=["q_low", "q_high"], std="", **options)
+    report = lossd.evaluations.regression(table, predictions="q_*", std="", **options)
+    assert report["models"]["q_*"]["coverage"] == [0.5, 1]

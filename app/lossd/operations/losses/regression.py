@@ -166,7 +166,8 @@ class Pinball(RegressionLoss):
         if predictions != records or not same_records(self.labels.shape, records[:1]):
             raise InvalidError(
                 f"has shape {list(predictions)}, and `labels` {list(self.labels.shape)}; for "
-                f"{records[1]} quantiles, send [n, {records[1]}] and [n]",
+                f"{records[1]} quantiles, send [n, {records[1]}] and [n]. In a table, name a "
+                "model's columns with one pattern, such as q_*",
                 name,
             )
         return records

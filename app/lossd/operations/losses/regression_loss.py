@@ -85,7 +85,8 @@ class RegressionLoss(LossRequest):
     ) -> Floats:
         """For a report: each label's unweighted loss, from finite predictions at a path."""
         for option in options.keys() - cls.option_names():
-            raise InvalidError(f"is not an option of {cls.path.rpartition('/')[2]}", option)
+            detail = f"is not an option of {cls.path.rpartition('/')[2]}; choose another `loss`"
+            raise InvalidError(f"{detail}, or send `{option}` with no value", option)
         name = cls.score_fields[0]
         # The predictions are checked below, where it is known which of them count.
         loss = cls.model_validate({"labels": labels, name: np.ones(1), **options})
