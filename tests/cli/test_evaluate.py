@@ -142,6 +142,7 @@ def test_a_requirement_sets_the_status(evaluate, changes, options, better, not_w
         (f"{BOTH} --url localhost", "http://"),
         ("binary empty.csv --labels y --logits z", "empty.csv: The data set has no rows"),
         ("binary request.json", "(at /models/a/logits/1)"),
+        (f"{BOTH} --worst 0 nowhere", "nowhere: There is no such file"),
         ("merge a.csv", "a.csv"),
         ("completions --models a.json", "NAME=FILE"),
     ],
@@ -171,6 +172,26 @@ def test_a_service_gets_the_key_and_shards(evaluate):
     assert_same(json.loads(out), json.loads(evaluate(f"{BOTH} --json")[1]), 1e-9)
     status, _, err = evaluate(f"{BOTH} --url http://me:secret@127.0.0.1:{server.port}")
     assert (status, "gave no answer" in err, "secret" in err) == (2, True, False)
+
+
+def test_an_empty_shard_has_a_state_but_no_report(evaluate, folder):
+    FRAME[:0].to_csv("a.csv", index=False)
+    (folder / "state.json").write_text(evaluate(f"{BOTH} --partial")[1])
+    status, _, err = evaluate("merge state.json")
+    assert (status, err.startswith("lossd: The states: hold no records")) == (2, True)
+
+
+def test_a_wrong_url_is_not_blamed_on_the_file(evaluate, server):
+    status, _, err = evaluate(f"{BOTH} --url {server.url}/v1")
+    assert status == 2
+    assert err.startswith("lossd: /v1/v1/evaluations/binary is 404")
+
+
+def test_completions_with_only_bounds_cannot_meet_a_requirement(evaluate, folder):
+    token = {"token": "a", "logprob": -9999.0, "bytes": [97], "top_logprobs": []}
+    (folder / "a.json").write_text(json.dumps({"choices": [{"logprobs": {"content": [token]}}]}))
+    status, _, err = evaluate("completions --models a=a.json --models b=a.json --require better")
+    assert (status, "no costs to compare" in err) == (2, True)
 
 
 def test_the_report_is_saved_as_a_page(evaluate, folder):

@@ -88,3 +88,14 @@ def test_columns_line_up_and_fold_to_the_width():
 def test_a_table_that_wraps_names_its_rows_again():
     table = Table("", [{"model": "a", "divergence": "kl", "mean": 1, "rms": 2}], naming=2)
     assert as_text([table], 24).endswith("model  divergence  rms\na      kl            2")
+
+
+def test_an_interval_stands_by_its_cost_though_the_first_model_has_none():
+    scores = {"a": [0.0, 0.1, 0.5], "b": [0.6, 0.5, 0.4]}
+    report = lossd.evaluations.binary(labels=[1, 0, 1], probabilities=scores, epsilon=0)
+    assert str(report).splitlines()[1].split()[:3] == ["model", "cost", "interval"]
+
+
+def test_a_token_takes_no_commas():
+    report = lossd.evaluations.tokens(labels=[2_345], logits=np.arange(3_000.0)[None])
+    assert str(report).split()[-2:] == ["2345", "2999"]

@@ -1,9 +1,11 @@
 """A Dask frame is scored on a real cluster, which may lose a worker on the way."""
 
+import math
 import os
 import signal
 
 import dask.dataframe as dd
+import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 
@@ -49,3 +51,13 @@ def test_a_refusal_names_the_partition_and_its_row(cluster):
     frame = dd.from_pandas(FRAME.assign(new=FRAME.new.mask(FRAME.index == 4_002, 2)), 3)
     error = refused(lossd.evaluations.binary, frame, **COLUMNS)
     assert "partition 2: column 'new', data row 3: 2 is outside" in error.errors[0]["detail"]
+
+
+def test_a_doubtful_class_is_judged_on_every_partition(cluster):
+    frame = pd.DataFrame({"labels": ["low", "low", "max"], "z_low": 1.0, "z_max": 1.0})
+
+    def score(rows):
+        return lossd.evaluations.categorical(dd.from_pandas(rows, len(rows)), logits="z_*")
+
+    assert score(frame)["models"]["z_*"]["cost"] == pytest.approx(math.log(2))
+    assert "'z_max', which matches no label" in str(refused(score, frame[:2]))

@@ -20,6 +20,7 @@ KINDS = {name.replace("_", "-"): each for name, each in FAMILIES["evaluations"].
 
 _STATUSES = "Exit status: 0; 1 if the requirement is not shown to hold; 2 for bad input."
 _FILES = "a file, a folder or a glob; several are read as one data set"
+_LISTS = (Kind.CLASSES, Kind.NUMBER_LIST)
 _METAVARS = {Kind.NUMBER: "N", Kind.NUMBER_LIST: "N", Kind.SAVED: "NAME=FILE"}
 
 
@@ -59,15 +60,20 @@ def parse(arguments: Sequence[str]) -> Arguments:
         option = unknown[0].partition("=")[0]
         near = get_close_matches(option, re.findall(r"--[\w-]+", parser.format_help()), n=1)
         parser.error(f"{option} is not an option" + (f" (did you mean {near[0]}?)" if near else ""))
-    _check_one_value_each(parser, arguments, parsed.files)
+    lists = {option_of(x.name) for x in fields if x.role.is_column or x.role.kind in _LISTS}
+    _check_one_value_each(parser, arguments, lists, parsed.files)
     return Arguments(operation, **vars(parsed))
 
 
-def _check_one_value_each(parser: _Parser, arguments: Sequence[str], files: list[str]) -> None:
+def _check_one_value_each(
+    parser: _Parser, arguments: Sequence[str], lists: set[str], files: list[str]
+) -> None:
     """In `--probabilities a b`, `b` is read as a file."""
     for option, value, word in zip(arguments, arguments[1:], arguments[2:], strict=False):
-        is_no_path = word in files and re.fullmatch(r"[\w -]+", word) and not Path(word).exists()
-        if option.startswith("--") and is_no_path and value not in files and value[:2] != "--":
+        is_no_path = (
+            word in files and re.fullmatch(r"[\w -]+|[\d.]+", word) and not Path(word).exists()
+        )
+        if option in lists and is_no_path:
             parser.error(f"{word} is no file; for a list, write {option} {value} {option} {word}")
 
 

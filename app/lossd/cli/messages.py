@@ -42,6 +42,8 @@ def _describe(fault: FieldError, fields: Fields) -> str:
 
     detail = re.sub(r"`(\w+)`", as_option, fault["detail"])
     pointer = fault["pointer"]
+    if pointer == "/states":
+        return f"The states: {detail}"
     if pointer == "/models":
         return detail.replace("is required", "a model is required")
     # A model's scores have the path /models/NAME/FIELD.

@@ -88,6 +88,8 @@ def _pause_asked_for(response: httpx.Response) -> float | None:
 
 
 def _refusal(response: httpx.Response) -> Error:
+    if response.status_code == httpx.codes.NOT_FOUND:
+        return Error(f"{response.url.path} is 404 Not Found. Check the URL, and lossd's version.")
     kind = _ERRORS.get(response.status_code, Error)
     if response.headers.get("content-type") == "application/problem+json":
         with suppress(ValueError, TypeError, LookupError):

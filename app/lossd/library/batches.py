@@ -11,7 +11,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lossd.errors import Error, FieldError, InvalidError, InvalidFieldsError, UnsupportedError
+from lossd.errors import (
+    FieldError,
+    InvalidError,
+    InvalidFieldsError,
+    TooLargeError,
+    UnreadableError,
+    UnsupportedError,
+)
 from lossd.formats.binding.binder import bind_batches, settled
 from lossd.formats.binding.classes import Doubts
 from lossd.formats.document import Document, Selection
@@ -48,7 +55,7 @@ class Place(NamedTuple):
         except (InvalidError, InvalidFieldsError) as error:
             faults = (located(error) if isinstance(error, InvalidError) else error).errors
             raise InvalidFieldsError(list(map(self._placed, faults))) from None
-        except Error as error:
+        except (UnreadableError, UnsupportedError, TooLargeError) as error:
             raise type(error)(self._named(str(error))) from None
 
     def _placed(self, fault: FieldError) -> FieldError:

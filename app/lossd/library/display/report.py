@@ -14,7 +14,7 @@ _OF_THE_DATA = ("count", "clusters", "skipped", "loss", "quantile", "baseline_co
 _LEFT_OUT = frozenset({"standard_error", "max_row_sum_error", "reference"})
 _ONLY_IF_ANY = frozenset({"clipped", "censored", "skipped"})
 _SHORT_LISTS = ("interval", "coverage", "quantile")
-_NAMES = ("index", "id", "group")
+_NAMES = ("id", "group")
 _QUANTILES = ("0.5", "0.99", "1")
 
 
@@ -34,11 +34,16 @@ def report_tables(report: Figures) -> Iterator[Table]:
             yield _first_rows(title, rows, len(rows))
     yield from _breakdown("class", "classes", report)
     if worst := [
-        {"model": name, **record, **{key: str(record[key]) for key in _NAMES if key in record}}
+        {"model": name, **{key: _as_named(key, value) for key, value in record.items()}}
         for name, each in models.items()
         for record in each.get("worst", [])[:_MOST_WORST]
     ]:
         yield Table("The worst records", worst, naming=2)
+
+
+def _as_named(key: str, value: Any) -> Any:
+    """A position, a token or a class is a name, and takes no commas."""
+    return str(value) if key in _NAMES or isinstance(value, int) else value
 
 
 def _heading(report: Figures) -> str:

@@ -45,14 +45,25 @@ class _Column(NamedTuple):
 
 
 def _columns(table: Table) -> list[_Column]:
-    headings = dict.fromkeys(heading for row in table.rows for heading in row)
     columns = []
-    for heading in headings:
+    for heading in _headings(table.rows):
         values = [row.get(heading, "") for row in table.rows]
         digits = 3 if heading.endswith("p_value") else 5
         cells = [_shortened(printable(figure(value, digits))) for value in (heading, *values)]
         columns.append(_Column(cells, all(isinstance(value, str) for value in values)))
     return columns
+
+
+def _headings(rows: Iterable[Mapping[str, Any]]) -> list[str]:
+    """One that only a later row has goes where that row has it, as an interval after its cost."""
+    headings: list[str] = []
+    for row in rows:
+        at = 0
+        for heading in row:
+            if heading not in headings:
+                headings.insert(at, heading)
+            at = headings.index(heading) + 1
+    return headings
 
 
 def _shortened(text: str) -> str:
