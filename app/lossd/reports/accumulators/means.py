@@ -66,7 +66,7 @@ class Means(Accumulator):
             np.concatenate([split.unnamed.of_weights for split in splits], axis=1),
             np.stack(moments, axis=1),
             NamedClusters(*records.named_clusters, np.stack(sums)),
-            pieces and Runs(pieces.totals(None, records.size), np.stack(piece_sums)),
+            Runs(pieces.totals(None, records.size), np.stack(piece_sums)) if pieces else None,
         )
 
     def merge(self, later: Self, scopes: Partition) -> None:
