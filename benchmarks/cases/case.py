@@ -12,6 +12,7 @@ Figures = Mapping[str, Any]
 class Case(NamedTuple):
     task: Task
     peer: str
+    """Empty where no library does the work, and `theirs` only checks the answer."""
     theirs: Callable[[], Figures]
     tolerance: float = 1e-9
     """How nearly the peer's figures must equal ours, relative to their size."""

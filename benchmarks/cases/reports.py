@@ -13,11 +13,14 @@ from benchmarks.cases.case import Case, Figures, Maker
 from benchmarks.peers import pandas_report
 
 GROUPS = 20
+PEER = "pandas, SciPy and scikit-learn"
 
 
 def _report(task: Task, script: Callable[..., Figures]) -> Case:
     frame = pd.DataFrame(task.arrays)
-    return Case(task, "pandas and scikit-learn", partial(script, frame, *task.models))
+    if "groups" in frame:
+        frame["groups"] = frame["groups"].astype("category")  # pandas groups these fastest.
+    return Case(task, PEER, partial(script, frame, *task.models))
 
 
 def _members(size: int, groups: int = GROUPS) -> np.ndarray:
@@ -42,16 +45,17 @@ def _categorical(size: int) -> Case:
     arrays = {"labels": labels, "model": special.softmax(logits, axis=1)}
     task = Task("evaluations/categorical", arrays, models={"model": "probabilities"})
     script = partial(pandas_report.categorical, *arrays.values())
-    return Case(task, "pandas and scikit-learn", script)
+    return Case(task, PEER, script)
 
 
-def _text(kind: str, field: str, script: Callable[..., Figures], size: int) -> Case:
+def _text(kind: str, field: str, size: int) -> Case:
     rng = tasks.random()
     models = {"old": -rng.gamma(2, size=size), "new": -rng.gamma(1.9, size=size)}
     arrays = {"bytes": rng.integers(1, 9, size), **models}
     if kind == "tokens":
         arrays["groups"] = np.sort(_members(size))
-    return _report(Task(f"evaluations/{kind}", arrays, models=dict.fromkeys(models, field)), script)
+    task = Task(f"evaluations/{kind}", arrays, models=dict.fromkeys(models, field))
+    return _report(task, pandas_report.text)
 
 
 def _completions(size: int) -> Case:
@@ -87,7 +91,7 @@ def _drift(size: int) -> Case:
     weeks = _members(size, 10)
     arrays = {"values": tasks.logits(size) + weeks / 100, "groups": weeks}
     task = Task("information/drift", arrays, {"reference": "0"})
-    return Case(task, "pandas and SciPy", partial(pandas_report.drift, pd.DataFrame(arrays)))
+    return _report(task, pandas_report.drift)
 
 
 def _describe(size: int) -> Case:
@@ -106,8 +110,8 @@ CASES: dict[str, Maker] = {
     "binary report": _binary,
     "categorical report": _categorical,
     "regression report": _regression,
-    "tokens report": partial(_text, "tokens", "log_probabilities", pandas_report.text),
-    "documents report": partial(_text, "documents", "log_likelihoods", pandas_report.text),
+    "tokens report": partial(_text, "tokens", "log_probabilities"),
+    "documents report": partial(_text, "documents", "log_likelihoods"),
     "completions report": _completions,
     "merged report": _merge,
     "drift": _drift,

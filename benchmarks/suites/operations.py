@@ -40,8 +40,9 @@ def run(plan: Plan) -> Iterator[Table]:
         yield Table(
             f"Every operation, on {size:,} numbers",
             "One call at a time, on one thread and in float64, to answers that agree. The ratio is "
-            "the peer's time over lossd's, both in process. HTTP sends JSON, and the command reads "
-            "Parquet in a new process.",
+            "the peer's time over lossd's, both in process. lossd's includes checking every value, "
+            "which most peers do not. HTTP sends JSON, and the command reads Parquet in a new "
+            "process.",
             rows,
         )
 
