@@ -1,12 +1,15 @@
 """A request that breaks one rule is refused at that field, and answered once it is mended."""
 
+import base64
 import math
+import zlib
 
 import numpy as np
 import pytest
 
 import lossd
 from lossd import estimates, evaluations, information, losses
+from lossd.reports import states
 from tests.reports.data import leaves
 
 LN2 = math.log(2)
@@ -29,6 +32,8 @@ def faults(*rows):
     ({"labels": [[1, 0], [0, 1]], "ignore_index": 0}, "/ignore_index", "use a weight of 0"),
     ({"labels": [[0]], "logits": [[[0, 0]]], "shift": True}, "/shift", "two or more positions"),
     ({"logits": np.zeros((2, 1, 1, 1, 2))}, "/logits", "nests more than 4 deep"),
+    ({"labels": [0, 1, 1]}, "/labels", "send a class for each record"),
+    ({"classes": "ab"}, "/classes", "should be a list of class names"),
 )
 def test_categorical_loss(changes, pointer, cause):
     fields = {"labels": [0, 1], "logits": EVEN}
@@ -48,6 +53,7 @@ def test_pinball(changes, pointer, cause):
 
 
 @faults(
+    ({"q": [[0.5, 0.5]] * 2}, "/q", r"has shape \[2, 2\], but `p` has \[2\]"),
     ({"pseudocount": 1}, "/pseudocount", "added to counts"),
     ({"classes": ["a", "b", "c"]}, "/classes", "lists 3 classes, but the rows have 2"),
 )
@@ -123,6 +129,8 @@ def test_token_report(changes, pointer, cause):
     ({"models": [1]}, "/models", "map each model's name to its fields"),
     ({"models": {1: {"logits": [0]}, "1": {"logits": [0]}}}, "/models/1", "more than once"),
     ({"labels": {1}}, "/labels", "should be an array, not set"),
+    ({"positive_label": math.nan}, "/positive_label", "should be a name, a finite number"),
+    ({"groups": {"site": ["a"], "day": []}}, "/groups/day", "is empty"),
     ({"level": 1j}, "/level", "cannot be of the type complex"),
 )
 def test_keywords(changes, pointer, cause):
@@ -145,3 +153,32 @@ def test_keywords(changes, pointer, cause):
 def test_the_bounds_of_a_report_s_options(field, most, beyond):
     fields = {"labels": [1], **models(m0=[0]), field: most}
     check(evaluations.binary, fields, "/models/m0/cost", LN2, {field: beyond}, f"/{field}", None)
+
+
+@faults(({"logits": [[1, 0]] * 3 + [[-math.inf] * 2]}, "/logits/3", "-Infinity for every class"))
+def test_temperature(changes, pointer, cause):
+    # Right three times in four, so the best odds are 3 to 1.
+    fields = {"labels": [0, 0, 0, 1], "logits": [[1, 0]] * 4}
+    check(estimates.calibration, fields, "/temperature", 1 / math.log(3), changes, pointer, cause)
+
+
+def test_a_state_of_an_unknown_kind_is_not_called_damaged(monkeypatch):
+    state = evaluations.binary(labels=[1], logits=[0], partial=True)["state"]
+    assert evaluations.merge(states=[state])["count"] == 1
+    monkeypatch.delitem(states.KINDS, "binary")
+    with pytest.raises(lossd.Error, match=r"/states/0: .* only a newer lossd"):
+        evaluations.merge(states=[state])
+
+
+def test_a_state_s_array_of_another_type_is_damaged_even_with_a_right_checksum():
+    state = evaluations.binary(labels=[1], logits=[0], partial=True)["state"]
+    head, _, text = state.split(".")
+
+    def merged(stored_type):
+        payload = base64.urlsafe_b64decode(text).replace(b'"<f8"', stored_type, 1)
+        encoded = base64.urlsafe_b64encode(payload).decode()
+        return evaluations.merge(states=[f"{head}.{zlib.crc32(payload):08x}.{encoded}"])
+
+    assert merged(b'"<f8"')["models"]["logits"]["cost"] == pytest.approx(LN2)
+    with pytest.raises(lossd.Error, match="/states/0: is damaged"):
+        merged(b'">f8"')
