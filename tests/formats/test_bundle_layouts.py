@@ -10,6 +10,7 @@ from lossd.formats.bundle import read_bundle, unpack, write_bundle
 from lossd.formats.document import Selection
 from lossd.library.functions import FAMILIES
 from lossd.limits import UNLIMITED
+from lossd.operations.run import run
 
 
 def bundle(layout, placeholder=None):
@@ -80,3 +81,14 @@ def test_a_value_that_has_no_layout_is_not_sent_as_null():
     with pytest.raises(lossd.Error, match="type complex, which cannot be sent") as refusal:
         write_bundle({"a": [1, 1j]})
     assert refusal.value.path == ("a", 1)
+
+
+@pytest.mark.parametrize(("field", "cause"), [("weights", "number"), ("labels", "token id")])
+def test_names_are_no_numbers(field, cause):
+    def count(layout):
+        values = {"models": {"m": {"log_probabilities": -PAIR}}, field: unpack(bundle(layout))["a"]}
+        return run(FAMILIES["evaluations"]["tokens"], values)["count"]
+
+    assert count(PAIR) == 2
+    with pytest.raises(lossd.Error, match=f"/{field}/0: 'x' is not a {cause}"):
+        count(names())

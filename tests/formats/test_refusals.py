@@ -156,7 +156,7 @@ TWINS = {
         (BINARY, JSON_LINES, b'{"logits": 0, "labels": %b}' % (b"[" * 700 + b"]" * 700)),
         nested(4, as_jsonl),
     ),
-    "/logits/0: .* indices do not match": (sparse(indices=[0, 1]), sparse()),
+    "/logits/0: .* is a vector": (sparse(indices=[0, 1]), sparse()),
     "/logits: .* scores are not numbers": (sparse(values=["high"]), sparse()),
     "/logits: .* labels are not names": (labelled([0], [1]), labelled("0", "1")),
     "scores 'a', 'c', but the classes are 'a', 'b'": (
@@ -201,3 +201,23 @@ def test_saved_answers_and_the_query_may_not_both_set_an_option():
     )
     with pytest.raises(lossd.Error, match="/unit: is given more than once"):
         cost(completions, JSON_LINES, body, "unit=nats")
+
+
+def test_commas_inside_text_do_not_count_as_the_array_s():
+    body = b'{"labels": [[1], [1]], "weights": [0, 1], "logits": [[%b], [0]]}'
+    assert cost(BINARY, JSON, body % b'"1,2"') == pytest.approx(math.log(2))
+
+
+def test_saved_answers_are_not_looked_for_in_a_table(tmp_path):
+    (tmp_path / "a.csv").write_text(ONE_ROW)
+    with pytest.raises(lossd.Error, match=r"should end in one of \.jsonl, \.ndjson, \.json"):
+        lossd.evaluations.completions(tmp_path / "a.csv")
+
+
+def test_a_column_that_only_some_files_have_is_not_passed_over(tmp_path):
+    for name in ("a.csv", "b.csv"):
+        (tmp_path / name).write_text(ONE_ROW)
+    assert lossd.evaluations.binary(tmp_path)["count"] == 2
+    (tmp_path / "b.csv").write_text("labels,logits,weights\n1,0,5\n")
+    with pytest.raises(lossd.Error, match=r"/weights: .*b\.csv.* but not in all"):
+        lossd.evaluations.binary(tmp_path)

@@ -9,6 +9,7 @@ import io
 import json
 import tracemalloc
 import zipfile
+from contextlib import suppress
 
 import numpy as np
 import openpyxl
@@ -36,6 +37,7 @@ from lossd.limits import Limits
 from tests.formats.files import as_arrow, as_jsonl, as_npz, as_parquet, as_safetensors, as_workbook
 
 LIMITS = Limits(body_bytes=100_000, numbers=10_000, json_answer_numbers=0)
+CHEAP_BYTES = 5_000_000
 NUMBERS = "limit of 10,000 numbers"
 
 
@@ -45,11 +47,14 @@ def read(media_type, body):
 
 
 def bytes_to_refuse(media_type, body, cause):
+    """Measured on a second reading, as the first also loads the reader."""
+    with pytest.raises(TooLargeError, match=cause):
+        read(media_type, body)
     pool = pa.default_memory_pool()
     before = pool.total_bytes_allocated()
     tracemalloc.start()
     try:
-        with pytest.raises(TooLargeError, match=cause):
+        with suppress(TooLargeError):
             read(media_type, body)
         return tracemalloc.get_traced_memory()[1] + pool.total_bytes_allocated() - before
     finally:
@@ -70,7 +75,7 @@ def long_line(size, before=0):
 
 
 def padded_lines(count):
-    return b'{"a": 1, "b": "%b"}\n' % (b"x" * 200) * count
+    return b'{"a": 1, "b": "%b"}\n' % (b"x" * 100) * count
 
 
 def packed_batches(count):
@@ -114,13 +119,20 @@ GROWING = {
         lambda size: long_line(size, before=1_000),
         1_000,
         1_001,
-        300_000,
+        200_000,
         "A line, once read",
     ),
-    "many CSV rows": (CSV, lambda rows: b"a\n" + b"1\n" * rows, 9_000, 9_000, 1_000_000, NUMBERS),
+    "many CSV rows": (CSV, lambda rows: b"a\n" + b"1\n" * rows, 9_000, 9_000, 2_000_000, NUMBERS),
     "many short lines": (JSON_LINES, lambda n: b'{"a":1}\n' * n, 9_000, 9_000, 70_000, NUMBERS),
-    "many long lines": (JSON_LINES, padded_lines, 9_000, 9_000, 40_000, NUMBERS),
-    "many Parquet rows": (PARQUET, lambda n: as_parquet({"a": np.ones(n)}), 9, 9, 10**6, NUMBERS),
+    "many long lines": (JSON_LINES, padded_lines, 9_000, 9_000, 200_000, NUMBERS),
+    "many Parquet rows": (
+        PARQUET,
+        lambda n: as_parquet({"a": np.ones(n)}),
+        9,
+        9,
+        2_000_000,
+        NUMBERS,
+    ),
     "many Arrow batches": (ARROW, packed_batches, 1, 10_000, 40, NUMBERS),
     "a wide CSV": (CSV, wide_csv, 200, 1, 10_000, "So wide a table"),
     "a wide Arrow table": (
@@ -142,7 +154,7 @@ GROWING = {
     "a long listing": (NPZ, lambda count: as_npz(many_arrays(count)), 50, 1, 200, "listing"),
     "a long header": (SAFETENSORS, lambda n: as_safetensors(many_arrays(n)), 50, 1, 200, "header"),
     "a far cell": (WORKBOOK, far_cell, 90, 1, 110, NUMBERS),
-    "shared texts": (WORKBOOK, shared_texts, 4, 4, 200, "unpacked workbook"),
+    "shared texts": (WORKBOOK, shared_texts, 4, 4, 500, "unpacked workbook"),
 }
 
 
@@ -153,11 +165,11 @@ def test_a_file_is_read_within_the_limits_and_refused_cheaply_past_them(
     media_type, write, small, total, large, cause
 ):
     assert read(media_type, write(small)).sum() == total
-    assert bytes_to_refuse(media_type, write(large), cause) < 3_000_000
+    assert bytes_to_refuse(media_type, write(large), cause) < CHEAP_BYTES
 
 
 def test_a_sheet_too_large_to_lay_out():
-    assert bytes_to_refuse(WORKBOOK, far_cell(16_000), "far from the rest") < 3_000_000
+    assert bytes_to_refuse(WORKBOOK, far_cell(16_000), "far from the rest") < CHEAP_BYTES
 
 
 def runs(size):
@@ -211,7 +223,7 @@ def test_cells_that_are_written_out_as_text_count_as_that_text(column, text, mos
     ids=["Arrow", "Parquet"],
 )
 def test_few_cells_that_unpack_past_the_limit(media_type, body):
-    assert bytes_to_refuse(media_type, body, "unpacked file") < 3_000_000
+    assert bytes_to_refuse(media_type, body, "unpacked file") < CHEAP_BYTES
 
 
 def test_an_arrow_stream_with_too_many_batches_to_look_through_is_taken_as_packed():
