@@ -18,6 +18,7 @@ from tests.system.report_page.driver import (
     control,
     expect_columns,
     expect_cost,
+    headline,
     section,
     study,
     table,
@@ -109,6 +110,36 @@ def test_the_predicted_class_s_score_is_not_preselected(home):
     upload(home, {"target": Y} | guess)
     expect(section(home, "Question")).to_contain_text("Which column holds a model's scores?")
     expect(home.locator("#models input:checked")).to_have_count(0)
+    button(section(home, "Question"), "prediction_score").click()
+    expect(headline(home)).to_have_text("Are these scores for the positive label?")
+
+
+def test_a_model_is_never_scored_against_itself(home):
+    upload(home, {"price": 50 + Z, "pred_a": 50 + Z / 2, "pred_b": 51 + Z})
+    expect(section(home, "Question").get_by_role("button")).to_have_text(["price"])
+    control(home, "Labels").select_option("pred_a")
+    expect(section(home, "Question")).to_contain_text("pred_a is ticked under Models")
+    answer(home, "true labels", "price")
+    expect_cost(home, "pred_b", 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("letter.txt", b"Dear all,\nsee below\n"), ("settings.json", b'{"a": {"b": 1}}')],
+)
+def test_text_that_is_no_table_of_predictions_is_told_so(home, name, content):
+    upload(home, content, name)
+    expect(section(home, "Question")).to_contain_text("No column holds only numbers")
+
+
+def test_choices_do_not_pass_to_other_data_under_the_same_names(home):
+    upload(home, {"y_true": 50 + Z, "y_pred": 52 + Z})
+    control(home, "Loss").select_option("absolute-error")
+    expect_cost(home, "y_pred", 2)
+    upload(home, {"y_true": 50 + Z, "y_pred": 53 + Z})
+    expect_cost(home, "y_pred", 3)
+    upload(home, {"y_true": Y, "y_pred": P})
+    expect_cost(home, "y_pred", COST)
 
 
 def test_what_is_not_plain_is_asked_and_a_wrong_answer_is_doubted(home):

@@ -69,6 +69,12 @@ def test_a_long_id_leaves_the_loss_in_sight(phone):
     expect(worst.get_by_role("cell", name="1.2040").first).to_be_in_viewport(ratio=0.99)
 
 
+def test_a_long_name_does_not_widen_the_page(phone):
+    upload(phone, {"label": LABELS, "p": SCORES, f"p_{'x' * 150}": SCORES})
+    expect(section(phone, "Comparisons")).to_contain_text("xxx")
+    assert phone.evaluate("document.documentElement.scrollWidth") == SCREEN["width"]
+
+
 def test_it_works_by_keyboard(home):
     def tab_to(target):
         for _ in range(20):

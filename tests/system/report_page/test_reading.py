@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 from scipy import special, stats
 from sklearn import metrics
@@ -39,10 +40,54 @@ def test_the_lowest_cost_alone_does_not_win(home):
     losses = (-stats.bernoulli.logpmf(Y, scores) for scores in (EXACT, NEAR))
     assert stats.ttest_rel(*losses).pvalue > 0.05
     upload(home, {"label": Y, "p_poor": POOR, "p_near": NEAR, "p_exact": EXACT})
-    expect(headline(home)).to_have_text("p_near and p_exact beat p_poor.")
+    assert log_loss(Y, EXACT) < log_loss(Y, NEAR)
+    expect(headline(home)).to_have_text("p_exact and p_near beat p_poor.")
     home.get_by_role("checkbox", name="p_poor").uncheck()
     expect(headline(home)).to_have_text("No model is shown to beat p_near.")
     expect(section(home, "Comparisons")).to_contain_text("cannot be told apart")
+
+
+def test_a_long_headline_keeps_the_best_models(home):
+    rising = {f"p_m{at}": special.expit(Z * at / 10) for at in range(1, 11)}
+    upload(home, {"label": Y} | rising)
+    best = min(rising, key=lambda name: log_loss(Y, rising[name]))
+    expect(headline(home)).to_have_text(re.compile(f"^{best}, .* and 1 more beat p_m1"))
+
+
+def test_the_wrong_positive_label_crowns_no_model(home):
+    upload(home, {"label": 1 - Y, "p_exact": EXACT, "p_poor": POOR})
+    expect(headline(home)).to_have_text("Is 1 (true, yes) the right positive label?")
+    expect(section(home, "Summary")).not_to_contain_text("better")
+    control(home, "Positive label").select_option("0")
+    expect(headline(home)).to_have_text("p_exact is the better model.")
+    expect(section(home, "Summary")).not_to_contain_text("?")
+
+
+def test_one_backwards_model_is_doubted_beside_the_headline(home):
+    upload(home, {"label": Y, "p_exact": EXACT, "p_flipped": 1 - FAIR})
+    expect(headline(home)).to_have_text("p_exact is the better model.")
+    expect(section(home, "Summary")).to_contain_text("p_flipped are higher for the other one")
+
+
+@pytest.mark.parametrize(
+    ("columns", "doubt"),
+    [
+        ({"label": Y, "p_a": EXACT**9, "p_b": NEAR**9}, "No model does better than predicting"),
+        ({"y_true": Z, "y_pred": Z + 9, "y_pred_b": Z + 5}, "No model does better than predicting"),
+        ({"label": [1] * Y.size, "p_a": EXACT, "p_b": POOR}, "The labels are all one class"),
+    ],
+    ids=["classifiers", "regressions", "one class"],
+)
+def test_a_contest_that_means_little_says_so(home, columns, doubt):
+    upload(home, columns)
+    expect(section(home, "Summary")).to_contain_text(doubt)
+
+
+def test_high_scores_of_a_common_label_raise_no_doubt(home):
+    scores = special.expit(np.abs(Z))
+    upload(home, {"label": (np.random.default_rng(1).random(Z.size) < scores) * 1, "p": scores})
+    expect(headline(home)).to_contain_text("p costs")
+    expect(section(home, "Summary")).not_to_contain_text("?")
 
 
 def test_clusters_take_away_a_verdict_that_rests_on_repeats(home):

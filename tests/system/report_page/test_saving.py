@@ -13,6 +13,8 @@ from lossd.operations.catalogue import OPERATIONS
 from lossd.service.saved import saved_report
 from tests.support import LOSSD, call
 from tests.system.report_page.driver import (
+    LABELS,
+    SCORES,
     as_csv,
     button,
     downloaded,
@@ -69,7 +71,7 @@ def test_the_page_and_the_command_save_one_file_in_which_text_stays_text(home, o
     # The command asks once, so it has no verdict between the two that beat the reference.
     for html, conclusion in [
         (from_page, f"{best} is the best model."),
-        (from_command, f"p_fair and {best} beat p_poor."),
+        (from_command, f"{best} and p_fair beat p_poor."),
     ]:
         page = opened(html)
         expect(headline(page)).to_have_text(conclusion)
@@ -93,6 +95,13 @@ def test_every_kind_of_report_is_drawn(client, opened, operation):
         assert float(cost) == pytest.approx(figures["cost"], rel=1e-3)
     expect(page.locator(".histogram.js-plotly-plot")).to_have_count(len(report["models"]))
     expect(page.locator("#report")).not_to_contain_text(re.compile("NaN|undefined|null|false"))
+
+
+def test_a_saved_file_keeps_the_whole_of_its_table_s_name(home):
+    upload(home, {"label": LABELS, "p": SCORES}, "run.v2.csv")
+    with home.expect_download() as download:
+        button(home, "Save").click()
+    assert download.value.suggested_filename == "run.v2-report.html"
 
 
 def test_a_bound_is_never_shown_as_a_cost(opened):

@@ -25,20 +25,20 @@ onFile((source) => {
   attempt("Reading the file…", async (ask) => {
     const description = await ask({ path: "v1/files/describe", query: reading, file });
     const first =
-      recallChoices(file, description.columns) ??
+      recallChoices(file, description) ??
       suggestedChoices(description, isExample && EXAMPLE_CHOICES);
     showFacts(description);
     if (description.count === 0)
       throw new Problem({ status: 422, detail: "The file has no rows." });
     offerChoices(description, first, (choices, isChanged) => {
-      if (isChanged) rememberChoices(file, description.columns, choices);
+      if (isChanged) rememberChoices(file, description, choices);
       attempt("Evaluating…", (ask) => evaluate(ask, source, description, choices));
     });
   });
 });
 
 async function evaluate(ask, source, description, choices) {
-  const question = openQuestion(choices);
+  const question = openQuestion(choices, description.columns);
   if (question) return showCard(question);
   const call = evaluationCall(source, description.columns, choices);
   const answer = await ask(call);

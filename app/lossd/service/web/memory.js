@@ -23,16 +23,17 @@ export function recallFile() {
   return { ...facts, file: new File([bytes], facts.name) };
 }
 
-/** Choices belong to a file's name and its columns, so they outlast the mending of a cell. */
-export const rememberChoices = (file, columns, choices) =>
-  keep("choices", { table: identity(file, columns), choices });
+export const rememberChoices = (file, description, choices) =>
+  keep("choices", { table: identity(file, description), choices });
 
-export function recallChoices(file, columns) {
+export function recallChoices(file, description) {
   const { table, choices } = kept("choices") ?? {};
-  return table === identity(file, columns) ? choices : undefined;
+  return table === identity(file, description) ? choices : undefined;
 }
 
-const identity = (file, columns) => JSON.stringify([file, ...columns].map(({ name }) => name));
+// Choices outlast the mending of a cell, but do not pass to other data under the same names.
+const identity = (file, { columns, suggested }) =>
+  JSON.stringify([file.name, columns.map(({ name }) => name), suggested]);
 
 function keep(key, value) {
   try {

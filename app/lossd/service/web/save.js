@@ -12,6 +12,7 @@ async function save(contents) {
   // Given as text, the replacement would have its "$&" expanded.
   const html = blank.replace("<!--contents-->", () => json);
   const href = URL.createObjectURL(new Blob([html], { type: "text/html" }));
-  element("a", { href, download: `${contents.source.split(".")[0]}-report.html` }).click();
+  const download = contents.source.replace(/\.\w+(\.gz)?$/i, "-report.html");
+  element("a", { href, download }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -19,11 +19,12 @@ export function onFile(open) {
       choose({ ...source, reading: [...new FormData(reading)].filter(([, text]) => text) });
     open(source);
   };
-  const choose = (source) => {
-    if (!source.file) return;
+  const choose = (picked) => {
+    if (!picked.file) return;
+    const source = { reading: [], ...picked };
     reading.reset();
-    show({ reading: [], ...source });
-    rememberFile({ reading: [], ...source });
+    show(source);
+    rememberFile(source);
   };
 
   const picker = byId("file");

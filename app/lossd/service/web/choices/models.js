@@ -19,12 +19,10 @@ export function offerModels({ columns, suggested }, kind, chosen, inUse) {
     .filter((column) => couldHoldScores(column, kind) && !inUse.includes(column.name))
     .map(({ name }) => ({ name, scale: SCALES[kind]?.[0] }));
   const likely = kind === suggested.kind ? suggestedModels(suggested) : [];
-  // A Map keeps a name's first place and its last value.
-  const models = new Map(
-    [...likely, ...chosen, ...others, ...likely, ...chosen].map((model) => [model.name, model]),
-  );
-  const isChosen = (model) => chosen.includes(model);
-  rows = kind ? [...models.values()].map((model) => row(model, kind, isChosen(model))) : [];
+  const names = new Set([...likely, ...chosen, ...others].map(({ name }) => name));
+  const known = [...chosen, ...likely, ...others];
+  const models = kind ? [...names].map((name) => known.find((each) => each.name === name)) : [];
+  rows = models.map((model) => row(model, kind, chosen.includes(model)));
   byId("models").replaceChildren(...rows.map(({ node }) => node));
   byId("models-hint").textContent = HINTS[kind];
   limitModels();

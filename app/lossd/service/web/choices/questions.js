@@ -1,6 +1,6 @@
 // What the page asks where the file does not make a choice plain.
 
-import { button, byId, element, hint } from "../dom.js";
+import { button, byId, element, hint, verbatim } from "../dom.js";
 import { applicableFields, controlName } from "./form.js";
 import { modelBoxes } from "./models.js";
 
@@ -13,11 +13,17 @@ const QUESTIONS = {
 const MOST_ANSWERS = 12;
 
 /** A question about the first choice that is needed and not made, if there is one. */
-export function openQuestion({ fields, models }) {
-  const needed = ["kind", "labels", fields.kind === "documents" && "bytes"];
-  const field = applicableFields().find((each) => needed.includes(each) && !fields[each]);
-  if (field) return fieldQuestion(field);
-  return models[fields.kind].length ? null : modelQuestion(fields.kind);
+export function openQuestion({ fields, models }, columns) {
+  if (!fields.kind) {
+    const hasNumbers = columns.some(({ type, is_index: isIndex }) => type !== "text" && !isIndex);
+    return hasNumbers ? fieldQuestion("kind") : noNumbersCard();
+  }
+  const chosen = models[fields.kind].map(({ name }) => name);
+  // Scored against itself, a model would win.
+  const lacksLabels = !fields.labels || chosen.includes(fields.labels);
+  if (applicableFields().includes("labels") && lacksLabels) return fieldQuestion("labels", chosen);
+  if (fields.kind === "documents" && !fields.bytes) return fieldQuestion("bytes", chosen);
+  return chosen.length ? null : modelQuestion(fields.kind);
 }
 
 /** Only the API knows which two labels it can read unaided, so its refusal raises this question. */
@@ -30,15 +36,18 @@ export function positiveQuestion({ errors = [] }) {
   return isAsked && !value && labels.length === 2 ? fieldQuestion("positive_label") : null;
 }
 
-function fieldQuestion(field) {
+/** The columns of the ticked `models` are not among the answers. */
+function fieldQuestion(field, models = []) {
   const control = byId(field);
-  const options = [...control.options].filter(({ value }) => value);
+  const options = [...control.options].filter(({ value }) => value && !models.includes(value));
   const answer = (value) => {
     control.value = value;
     control.dispatchEvent(new Event("change", { bubbles: true }));
   };
   const answers = options.map(({ text, value }) => button(text, () => answer(value)));
-  const advice = `The file does not make it plain. Your choice goes under ${controlName(field)}.`;
+  const advice = models.includes(control.value)
+    ? [verbatim(control.value), " is ticked under Models. Untick it, or choose another column."]
+    : `The file does not make it plain. Your choice goes under ${controlName(field)}.`;
   return card(QUESTIONS[field], advice, answers);
 }
 
@@ -54,6 +63,13 @@ function modelQuestion(kind) {
   answers.push(button("Pick class columns", pick));
   return card("Which columns hold a model's scores?", "It needs a score for each class.", answers);
 }
+
+const noNumbersCard = () =>
+  card(
+    "Is this a table of predictions?",
+    "No column holds only numbers. If the table is on another sheet, or its separator was missed, say so under “How to read the file”.",
+    [],
+  );
 
 const card = (question, advice, answers) =>
   element(

@@ -32,16 +32,17 @@ export function headline(report) {
 
 function withNoWinner({ comparisons, rematch }) {
   const [{ reference }] = comparisons;
-  const judged = (verdict) => comparisons.filter((each) => each.verdict === verdict);
-  const clause = (verdict, one, many) => {
-    const names = judged(verdict).map(({ model }) => model);
+  // A long list is cut short, and must not lose the best.
+  const bestFirst = [...comparisons].sort((a, b) => a.difference - b.difference || 0);
+  const clause = (verdict, one, many = one) => {
+    const names = bestFirst.filter((each) => each.verdict === verdict).map(({ model }) => model);
     const verb = names.length > 1 ? many : one;
     return names.length > 0 && [listed(names), ` ${verb} `, verbatim(reference), ". "];
   };
   const [better, ...rest] = [
     clause("better", "beats", "beat"),
     clause("same", "is the same as", "are the same as"),
-    clause("undecided", "cannot be told apart from", "cannot be told apart from"),
+    clause("undecided", "cannot be told apart from"),
     clause("worse", "is worse than", "are worse than"),
   ];
   if (!better) return [["No model is shown to beat ", verbatim(reference), "."], rest];
@@ -62,9 +63,5 @@ function costOf(subject, { cost, cost_at_least: bound, perplexity, rmse }, { uni
   ];
 }
 
-function againstBaseline({ cost }, { baseline_cost: baseline }) {
-  if (!(baseline > 0)) return null;
-  return cost < baseline
-    ? `That is ${percent(1 - cost / baseline)} below the baseline.`
-    : "That is no better than the baseline, so check the labels and the kind of scores.";
-}
+const againstBaseline = ({ cost }, { baseline_cost: baseline }) =>
+  cost < baseline && `That is ${percent(1 - cost / baseline)} below the baseline.`;

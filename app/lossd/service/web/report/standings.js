@@ -8,7 +8,7 @@ export const byCost = (models) =>
     .map(({ name }) => name);
 
 /** The models that verdicts show `name` to beat. */
-export const beatenBy = (name, comparisons) =>
+const beatenBy = (name, comparisons) =>
   comparisons.flatMap(({ model, reference, verdict }) => {
     if (model === name && verdict === "better") return [reference];
     return reference === name && verdict === "worse" ? [model] : [];
