@@ -55,7 +55,7 @@ def _text(kind: str, field: str, size: int) -> Case:
     if kind == "tokens":
         arrays["groups"] = np.sort(_members(size))
     task = Task(f"evaluations/{kind}", arrays, models=dict.fromkeys(models, field))
-    return _report(task, pandas_report.text)
+    return _report(task, getattr(pandas_report, kind))
 
 
 def _completions(size: int) -> Case:

@@ -9,6 +9,7 @@ from scipy import optimize, special, stats
 from sklearn import metrics
 
 BINS = WORST = 10
+QUANTILES = (0, 0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99, 0.999, 1)
 
 
 def binary_from_csv(csv: bytes, reference: str, model: str) -> dict[str, Any]:
@@ -51,9 +52,21 @@ def categorical(labels: np.ndarray, probabilities: np.ndarray) -> dict[str, Any]
     return {"models": {"model": model}}
 
 
-def text(frame: pd.DataFrame, *models: str) -> dict[str, Any]:
-    """Of tokens in groups, or of whole documents."""
-    documents = frame.groupby("groups").sum() if "groups" in frame else frame
+def tokens(frame: pd.DataFrame, reference: str, model: str) -> dict[str, Any]:
+    frame = frame.assign(gain=np.exp(frame[model]) - np.exp(frame[reference]))
+    report = _text(frame, frame.groupby("groups").sum(), reference, model)
+    gains = frame["gain"].to_numpy()
+    quantiles = dict(zip(QUANTILES, np.quantile(gains, QUANTILES), strict=True))
+    delta_p = {"mean": gains.mean(), "rms": np.mean(gains**2) ** 0.5, "quantiles": quantiles}
+    report["models"][model]["divergence"] = {"delta_p": delta_p}
+    return report
+
+
+def documents(frame: pd.DataFrame, *models: str) -> dict[str, Any]:
+    return _text(frame, frame, *models)
+
+
+def _text(frame: pd.DataFrame, documents: pd.DataFrame, *models: str) -> dict[str, Any]:
     stats.ttest_rel(*(documents[name] for name in models)).confidence_interval()
     figures = {}
     for name in models:
