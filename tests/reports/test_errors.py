@@ -82,6 +82,13 @@ def test_one_document_is_cut_into_sixteen_runs(shape):
     assert_close(report["models"]["m"]["standard_error"], expected, 1e-11)
 
 
+def test_runs_are_cut_by_the_tokens_that_rows_stand_for():
+    frequencies = np.repeat([4, 1], [80, 320])
+    report = lossd.evaluations.tokens(log_probabilities=-NEW, frequencies=frequencies)
+    expected = clustered_error(NEW.repeat(frequencies), np.ones(640), np.arange(640) // 40)
+    assert_close(report["models"]["log_probabilities"]["standard_error"], expected, 1e-11)
+
+
 @pytest.mark.parametrize("used", [(), ("weights",), ("clusters",), ("weights", "clusters")])
 @pytest.mark.parametrize("binning", ["width", "mass"])
 def test_frequencies_give_the_report_of_the_expanded_table(used, binning):

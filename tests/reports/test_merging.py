@@ -70,7 +70,9 @@ def test_a_large_mean_does_not_cancel():
 def test_shards_of_very_different_losses_merge():
     def shard(scale, **options):
         values = -np.multiply.outer(scale, losses(DATA)[1]).reshape(-1, 2)
-        return lossd.evaluations.tokens(models={"m": {"log_probabilities": values}}, **options)
+        # The weights say that the zeros are not padding.
+        weights = np.ones_like(values)
+        return lossd.evaluations.tokens(log_probabilities=values, weights=weights, **options)
 
     scales = [0.0, 1e-200, 1e200, 1e199]
     merged = merge(*(shard(scale, partial=True) for scale in scales))

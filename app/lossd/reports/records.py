@@ -142,7 +142,9 @@ class Records:
         """Short runs of records, while the data may be one document."""
         whole = self.cluster_splits[0]
         count = whole.named_keys.size + whole.unnamed.of_weights.item(0)
-        return Runs.pieces(self.size) if self._clusters.may_be_runs and count <= 1 else None
+        if not self._clusters.may_be_runs or count > 1:
+            return None
+        return Runs.pieces(np.ones(self.size) if self.frequencies is None else self.frequencies)
 
 
 class ClusterSplit:

@@ -90,9 +90,11 @@ class Runs:
     """The weights, and then each measure's weighted sums."""
 
     @staticmethod
-    def pieces(size: int) -> Partition:
-        count = min(size, _PIECES)
-        return Partition(np.arange(size) * count // max(size, 1), count)
+    def pieces(lengths: Floats, count: int = _PIECES) -> Partition:
+        """Consecutive items of these lengths in nearly equal parts, of which none is empty."""
+        places = np.floor((lengths.cumsum() - lengths) * count / max(lengths.sum(), 1))
+        codes = np.append(0, places[1:] != places[:-1])[: lengths.size].cumsum()
+        return Partition(codes, int(codes.max(initial=-1)) + 1)
 
     def moments(self) -> Moments:
         return _moments(self._cut_into(_RUNS).sums, WHOLE)
@@ -103,7 +105,5 @@ class Runs:
         return both._cut_into(_PIECES) if lengths.size > 2 * _PIECES else both
 
     def _cut_into(self, count: int) -> "Runs":
-        starts = self.lengths.cumsum() - self.lengths
-        cuts, codes = np.unique(starts * count // self.lengths.sum(), return_inverse=True)
-        parts = Partition(codes, cuts.size)
+        parts = self.pieces(self.lengths, count)
         return Runs(parts.sums(self.lengths), parts.sums(self.sums))

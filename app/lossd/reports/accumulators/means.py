@@ -60,13 +60,16 @@ class Means(Accumulator):
             sums.append(np.concatenate([of_named for _, of_named in parts]))
             if pieces is not None:
                 piece_sums.append(pieces.sums(records.weighted(values)))
+        runs = None
+        if pieces is not None:
+            runs = Runs(pieces.totals(records.frequencies, records.size), np.stack(piece_sums))
         return cls(
             np.array(exponents, np.float64),
             ScopeMaxima(np.stack(infinite)),
             np.concatenate([split.unnamed.of_weights for split in splits], axis=1),
             np.stack(moments, axis=1),
             NamedClusters(*records.named_clusters, np.stack(sums)),
-            Runs(pieces.totals(None, records.size), np.stack(piece_sums)) if pieces else None,
+            runs,
         )
 
     def merge(self, later: Self, scopes: Partition) -> None:
