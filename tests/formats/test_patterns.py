@@ -125,3 +125,24 @@ def test_a_sparse_vector_after_dense_ones(client):
     rows = [dense] * 200 + [{"labels": 2, "probabilities": sparse}]
     result = answer(send(client, CATEGORICAL, "\n".join(map(json.dumps, rows)), "", JSON_LINES))
     assert_close(result["losses"][-2:], np.log([2, 4]))
+
+
+def test_a_pattern_of_log_probabilities_is_a_model_for_each_named_column(client):
+    body = "lp_old,lp_new,t_0,t_1,bytes\n-1,-2,-1,-2,1\n-3,-6,-3,-6,1\n"
+    for kind, field in [("tokens", "log_probabilities"), ("documents", "log_likelihoods")]:
+        models = answer(send(client, f"evaluations/{kind}", body, f"{field}=lp_*"))["models"]
+        assert {name: model["cost"] for name, model in models.items()} == {"lp_old": 2, "lp_new": 4}
+    numbered = answer(send(client, "evaluations/tokens", body, "log_probabilities=t_*&bytes="))
+    assert numbered["models"]["t_*"]["cost"] == 3
+
+
+def test_two_models_logits_do_not_pass_for_two_classes(client):
+    def scored(**logits):
+        body = as_csv({"labels": LABELS % 2, **logits})
+        return send(client, "evaluations/binary", body, "logits=z_*")
+
+    first, second = LOGITS[:, 0], LOGITS[:, 0] + LOGITS[:, 1] / 4
+    assert "as two models do" in refusal(scored(z_old=first, z_new=second))["detail"]
+    cost = log_loss(LABELS % 2, softmax(np.c_[first, second], 1))
+    for logits in [{"z_no": first, "z_yes": second}, {"z_a": first - second, "z_b": 0 * first}]:
+        assert_close(answer(scored(**logits))["models"]["z_*"]["cost"], cost)

@@ -18,7 +18,7 @@ from lossd.formats.registry import (
     JSON_LINES,
     MAPPED_BLOCKS,
     format_of,
-    opens_array,
+    holds_records,
     read_named,
 )
 from lossd.formats.saved import saved_batches
@@ -77,13 +77,13 @@ class _File:
 
     def batches(self, selection: Selection, fields: Fields, bind: Binder) -> Iterator[Document]:
         media_type, content = self._media_type, self._content
-        if media_type in (CSV, JSON_LINES) and not content.peek(1):
+        if media_type in (CSV, JSON, JSON_LINES) and not content.peek(1):
             return iter(())
         if field_of(Kind.SAVED, fields):
             if media_type == JSON_LINES:
                 return saved_batches(content, selection, fields)
             return iter([self.whole(selection, fields)])
-        if media_type == JSON and opens_array(content.peek(_PEEK_BYTES)):
+        if media_type == JSON and holds_records(content.peek(_PEEK_BYTES)):
             media_type = JSON_LINES
         if media_type in MAPPED_BLOCKS:
             links = (name for name, role in fields.items() if role.links_rows)

@@ -174,6 +174,7 @@ LOG_PROBABILITY = Domain(
 POSITIVE = Domain(math.ulp(0.0), _LARGEST, "is not above 0", takes_scalar=True)
 
 SCORES = Role(Kind.NUMBERS, form_of="scores")
+CLASSLESS_SCORES = Role(Kind.NUMBERS, form_of="scores", has_model_patterns=True)
 CLASS_SCORES = Role(Kind.NUMBERS, form_of="scores", has_class_axis=True)
 
 Finite = Annotated[Array, Role(Kind.NUMBERS), numbers_in(FINITE, nested(float))]
@@ -194,7 +195,9 @@ Logits = Annotated[Array, SCORES, numbers_in(Domain(-math.inf, math.inf, ""), ne
 LogitRows = Annotated[Logits, CLASS_SCORES]
 Predictions = Annotated[Finite, SCORES]
 LogRates = Annotated[Array, SCORES, numbers_in(Domain(-math.inf, _LARGEST, ""), nested(_Extended))]
-LogProbabilities = Annotated[Array, SCORES, numbers_in(LOG_PROBABILITY, nested(_Extended))]
+LogProbabilities = Annotated[
+    Array, CLASSLESS_SCORES, numbers_in(LOG_PROBABILITY, nested(_Extended))
+]
 ClassWeights = Annotated[
     Array,
     Role(Kind.NUMBER_LIST),

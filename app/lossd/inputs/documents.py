@@ -9,9 +9,9 @@ from pydantic import GetPydanticSchema
 
 from lossd.errors import InvalidError
 from lossd.inputs.arrays import (
+    CLASSLESS_SCORES,
     LOG_PROBABILITY,
     NON_NEGATIVE,
-    SCORES,
     check_ids,
     checked_by,
     nested,
@@ -87,7 +87,9 @@ def by_document(
 
 
 TokenLogProbabilities = Annotated[
-    Array | Ragged, SCORES, by_document(LOG_PROBABILITY.validate, float | Literal["-Infinity"])
+    Array | Ragged,
+    CLASSLESS_SCORES,
+    by_document(LOG_PROBABILITY.validate, float | Literal["-Infinity"]),
 ]
 TokenNonNegative = Annotated[
     Array | Ragged, Role(Kind.NUMBERS), by_document(NON_NEGATIVE.validate, float | bool)

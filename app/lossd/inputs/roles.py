@@ -60,6 +60,8 @@ class Role:
     """For classes: whether they name the columns of several labels a record, and nothing else."""
     has_feature_axis: bool = False
     """Whether its columns are features: always a list, and never named after classes."""
+    has_model_patterns: bool = False
+    """Whether a pattern gives a model for each column, unless the columns are merely numbered."""
     links_rows: bool = False
     """Whether this flag pairs each row of a flat list with the next, so that none may be cut."""
     keeps_names: bool = False

@@ -136,8 +136,11 @@ class _Binding:
         return has_positive and has_one_label(self._choices) and not self._classes_field()
 
     def _positive_last(self, choice: Choice) -> Choice:
-        is_first = len(choice.stems) == 2 and self._positive_place(choice.stems) == 0
-        return choice.keeping([1, 0]) if is_first else choice
+        if len(choice.stems) != 2:
+            return choice
+        if (positive := self._positive_place(choice.stems)) is None:
+            classes.refuse_rival_models(choice, self._reader)
+        return choice.keeping([1, 0]) if positive == 0 else choice
 
     def _positive_place(self, names: Sequence[str]) -> int | None:
         return classes.positive_place(names, self.labels(), self._values, self._fields)

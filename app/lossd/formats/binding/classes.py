@@ -104,6 +104,18 @@ def in_one_order(choices: Sequence[Choice]) -> tuple[list[Choice], Sequence[str]
     return [aligned(each, leader) if each.stems else each for each in choices], leader.stems
 
 
+def refuse_rival_models(choice: Choice, reader: ColumnReader) -> None:
+    """For two columns that are named after no class: one model's would not move together."""
+    if not any(map(str.isdecimal, choice.stems)) and strays.move_together(choice, reader):
+        first, second = (reader.places.place(position) for position in choice.positions)
+        raise InvalidError(
+            f"{quote(choice.text)} makes one model's two classes of {first} and {second}, but they "
+            f"rise and fall together, as two models do; name each in `{choice.field}`, or name "
+            "them after their classes, as with 0 and 1",
+            choice.field,
+        )
+
+
 def as_labels_are(names: list[str], labels: set[str]) -> list[str]:
     """Transformers calls a class with no name `LABEL_3`, where the labels have 3."""
     are_made_up = all(map(_MADE_UP.fullmatch, names)) and labels.isdisjoint(map(folded, names))

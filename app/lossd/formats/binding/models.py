@@ -20,15 +20,27 @@ def choose_models(
         if role.skips_model:
             extras.setdefault(field, []).append(text)
         elif role.models_field and text:
-            if text in models:
-                raise InvalidError(f"{quote(text)} is given as a model twice", field)
-            models[text] = choose(field, role, text, (role.models_field, text, field), header)
+            for name in _model_names(field, role, text, columns, header):
+                if name in models:
+                    raise InvalidError(f"{quote(name)} is given as a model twice", field)
+                models[name] = choose(field, role, name, (role.models_field, name, field), header)
     choices = list(models.values())
     for field, texts in extras.items():
         if any(texts):
             others = _all_but_one(list(models), options, fields[field])
             choices += _shared_out(field, fields[field], texts, others, header)
     return choices
+
+
+def _model_names(
+    field: str, role: Role, text: str, columns: Sequence[tuple[str, str]], header: Header
+) -> list[str]:
+    """`lp_*` is two models if it fits `lp_old` and `lp_new`, and one if `lp_0` and `lp_1`."""
+    if not role.has_model_patterns or choose(field, role, text, (), header).positions:
+        return [text]
+    named = {header.find(name, other) for other, name in columns if name}
+    fits = header.match(text, named, field)
+    return [text] if all(map(str.isdecimal, fits)) else [header.names[at] for at in fits.values()]
 
 
 def _all_but_one(models: list[str], options: Mapping[str, str], role: Role) -> list[str]:

@@ -14,6 +14,7 @@ from lossd.kernel.blocks import Array, Floats
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 4_096, 1 << 20
 _MOST_STRAYS = 32
+_ENOUGH_ROWS, _STRONG_CORRELATION = 20, 0.7
 _ROUNDING = 1e-6
 # Rounded probabilities may sum to 1 only roughly.
 _ROUGH_SUM = 0.05
@@ -83,6 +84,14 @@ def spoiling_the_sum(rows: Floats, suspects: Sequence[int]) -> set[int]:
     # Dropping a rare class can cancel a little rounding by chance. A stray does far more harm.
     is_harmful = np.square(excess[:, None] + moves).sum(axis=0) > 4 * (excess @ excess)
     return dropped | set(places[is_out & is_harmful].tolist())
+
+
+@np.errstate(all="ignore")
+def move_together(choice: Choice, reader: ColumnReader) -> bool:
+    rows = sample_rows(choice, reader)
+    if rows is None or len(rows) < _ENOUGH_ROWS:
+        return False
+    return bool(np.corrcoef(rows.T)[0, 1] > _STRONG_CORRELATION)
 
 
 def plainly_no_class(stems: Sequence[str], rows: Floats, suspects: Sequence[int]) -> dict[int, str]:
