@@ -182,3 +182,8 @@ def test_a_row_of_totals_is_not_a_record(client):
 def test_plain_names_above_numbers_parted_by_spaces(client):
     body = "labels predictions\n1 1.5\n2 0.5\n"
     assert answer(send(client, "losses/squared-error", body))["cost"] == 1.25
+
+
+def test_comments_and_cells_with_spaces_do_not_make_spaces_the_separator(client):
+    body = "# Saved: Monday\n# By: Ann\nword,labels,predictions\nan oak,1,1.5\na yew,2,0.5\n"
+    assert answer(send(client, "losses/squared-error", body))["cost"] == 1.25

@@ -207,3 +207,5 @@ def test_a_json_file_may_hold_a_record_a_line(client):
     lines = b'{"labels": 1, "logits": 0}\n{"labels": 0, "logits": 0}\n'
     sent = client.post(f"/v1/{BINARY}", files={"file": ("part-0.json", lines)})
     assert_close(answer(sent)["losses"], [np.log(2)] * 2)
+    lone = {"file": ("part-1.json", b'{"y": 1, "logits": 0}\n')}
+    assert_close(answer(client.post(f"/v1/{BINARY}?labels=y", files=lone))["losses"], [np.log(2)])

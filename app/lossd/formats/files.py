@@ -83,7 +83,7 @@ class _File:
             if media_type == JSON_LINES:
                 return saved_batches(content, selection, fields)
             return iter([self.whole(selection, fields)])
-        if media_type == JSON and holds_records(content.peek(_PEEK_BYTES)):
+        if media_type == JSON and holds_records(content.peek(_PEEK_BYTES), selection):
             media_type = JSON_LINES
         if media_type in MAPPED_BLOCKS:
             links = (name for name, role in fields.items() if role.links_rows)

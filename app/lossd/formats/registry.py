@@ -33,6 +33,8 @@ opens_array = re.compile(rb"(?:\xef\xbb\xbf)?[ \t\r\n]*+\[").match
 """JSON that does is an array of records, and so a table."""
 
 _OPENS_LINES = re.compile(rb"(?:\xef\xbb\xbf)?\s*+\{[^\n]*\}[ \r]*+\n\s*+\{")
+_SINGLE_MEMBER = re.compile(rb'"([^"]*+)"\s*+:\s*+[^\[{]')
+_LONE_RECORD_BYTES = 1 << 12
 
 _resolve = cache(resolve_name)
 
@@ -119,9 +121,15 @@ def format_of(name: str) -> tuple[str, bool]:
     return SUFFIXES[suffix], inner != name.lower()
 
 
-def holds_records(opening: Body) -> bool:
-    """Whether a .json file is a table: an array, or a record a line as Spark and DuckDB save it."""
-    return bool(opens_array(opening) or _OPENS_LINES.match(opening))
+def holds_records(opening: Body, selection: Selection) -> bool:
+    """Whether a .json file is a table: an array, or a record a line as Spark and DuckDB save it.
+
+    A lone record differs from a request by having a single value under a column's name.
+    """
+    if opens_array(opening) or _OPENS_LINES.match(opening):
+        return True
+    named = {text.encode(errors="replace") for _, text in selection.columns}
+    return not named.isdisjoint(_SINGLE_MEMBER.findall(opening, 0, _LONE_RECORD_BYTES))
 
 
 def readers_for(fields: Fields) -> Mapping[str, Reader]:
@@ -136,7 +144,7 @@ def read_named(
     if media_type not in (readers := readers_for(fields)):
         suffixes = [suffix for suffix in SUFFIXES if SUFFIXES[suffix] in readers]
         raise UnsupportedError(f"The file's name should end in one of {', '.join(suffixes)}.")
-    if media_type == JSON and (holds_records(body) or field_of(Kind.TABLE, fields)):
+    if media_type == JSON and (holds_records(body, selection) or field_of(Kind.TABLE, fields)):
         media_type = JSON_LINES
     elif media_type == JSON:
         # A request has an object of models where a table has a column for each.

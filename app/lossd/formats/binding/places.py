@@ -1,8 +1,9 @@
 """Say which column and row a value came from, and which columns an answer used."""
 
+import pickle
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Any
 
@@ -13,6 +14,7 @@ from lossd.inputs.origin import ColumnsUsed
 from lossd.inputs.roles import Fields
 
 _MOST_UNUSED, _LONGEST_UNUSED_NAME = 20, 200
+_LONGEST_KEPT = 1 << 13
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,14 @@ class Places:
     numbers: Mapping[str, float]
     """The fields that were given one number in place of a column."""
     first_row: int = 0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Small files share their places, and would spend longer sending them than being read."""
+        return _unpickled if len(self._pickled) > _LONGEST_KEPT else _kept, (self._pickled,)
+
+    @cached_property
+    def _pickled(self) -> bytes:
+        return pickle.dumps([getattr(self, name) for name in self.__match_args__])
 
     def columns_used(self) -> ColumnsUsed:
         return self._used
@@ -91,3 +101,12 @@ class Places:
             return f"index {[first, *index[1:]]}"
         row = f"data row {first + 1}"
         return f"{row}, item {list(index[1:])}" if index[1:] else row
+
+
+def _unpickled(pickled: bytes) -> Places:
+    return Places(*pickle.loads(pickled))
+
+
+@lru_cache(maxsize=128)
+def _kept(pickled: bytes) -> Places:
+    return _unpickled(pickled)

@@ -73,12 +73,17 @@ class _Guess(NamedTuple):
     def merit(self) -> tuple[bool, int, int, bool, float]:
         agreeing = sum(len(row.cells) == self.width for row in self.rows)
         share = agreeing / len(self.rows) if self.rows else 1.0
-        # A wrong separator leaves the numbers stuck to their neighbours.
+        has_fractions = any(
+            ("." in cell or "," in cell) and _NUMBER.fullmatch(cell)
+            for cell in _cells_of(self.rows)
+        )
+        return self.is_table, round(2 * share), -self.header.end, has_fractions, self.numeric_share
+
+    @property
+    def numeric_share(self) -> float:
+        """A wrong separator leaves the numbers stuck to their neighbours."""
         cells = _cells_of(self.rows)
-        numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
-        has_fractions = any("." in cell or "," in cell for cell in numbers)
-        numeric_share = len(numbers) / max(len(cells), 1)
-        return self.is_table, round(2 * share), -self.header.end, has_fractions, numeric_share
+        return sum(map(bool, map(_NUMBER.fullmatch, cells))) / max(len(cells), 1)
 
 
 def find_layout(body: Body, start: int, options: ReaderOptions, limits: Limits) -> Layout:
@@ -116,7 +121,12 @@ def _best_guess(body: Body, start: int, options: ReaderOptions, limits: Limits) 
         guesses = tried(";") + guesses
     if not guesses:
         raise UnreadableError("The table is empty; it needs a header and rows of data.")
-    return max(guesses, key=lambda each: each.merit) if guesses[1:] else guesses[0]
+    if len(guesses) == 1:
+        return guesses[0]
+    # Comments and prose are full of spaces, which must not win by them.
+    most = max(each.numeric_share for each in guesses)
+    fair = (each for each in guesses if each.separator != " " or each.numeric_share == most)
+    return max(fair, key=lambda each: each.merit)
 
 
 def _check_line_breaks(body: Body) -> None:
