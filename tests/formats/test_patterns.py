@@ -146,3 +146,10 @@ def test_two_models_logits_do_not_pass_for_two_classes(client):
     cost = log_loss(LABELS % 2, softmax(np.c_[first, second], 1))
     for logits in [{"z_no": first, "z_yes": second}, {"z_a": first - second, "z_b": 0 * first}]:
         assert_close(answer(scored(**logits))["models"]["z_*"]["cost"], cost)
+
+
+def test_classes_name_numbered_columns_in_order(client):
+    body = as_csv({"labels": TREES[LABELS], **{f"s_{at}": ROWS[:, at] for at in (2, 0, 3, 1)}})
+    query = "probabilities=s_*" + "".join(f"&classes={name}" for name in TREES)
+    assert_close(answer(send(client, CATEGORICAL, body, query))["cost"], COST)
+    assert "'s_oak'" in refusal(send(client, CATEGORICAL, body, f"{query}&classes=ash"))["detail"]

@@ -76,7 +76,9 @@ class Source(ABC):
 
     def summarise(self) -> dict[str, Any]:
         """How many rows there are, and what each column holds; and a sample of each."""
-        raise UnsupportedError("This is not a table; send CSV, JSON Lines, Parquet or Arrow.")
+        raise UnsupportedError(
+            "This is not a table; use CSV, JSON records, Excel, Parquet or Arrow."
+        )
 
 
 def is_unnamed(column: str) -> bool:

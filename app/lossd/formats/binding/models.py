@@ -38,7 +38,8 @@ def _model_names(
     """`lp_*` is two models if it fits `lp_old` and `lp_new`, and one if `lp_0` and `lp_1`."""
     if not role.has_model_patterns or choose(field, role, text, (), header).positions:
         return [text]
-    named = {header.find(name, other) for other, name in columns if name}
+    found = (header.find(name, other) for other, name in columns if name)
+    named = {position for position in found if position is not None}
     fits = header.match(text, named, field)
     return [text] if all(map(str.isdecimal, fits)) else [header.names[at] for at in fits.values()]
 

@@ -130,7 +130,13 @@ def _number_instead(text: str, field: str, role: Role, header: Header) -> float 
 def _of_classes(choice: Choice, classes: Sequence[str], header: Header) -> Choice:
     if choice.positions or choice.role.has_feature_axis or choice.role.keeps_names:
         return choice
-    names = (choice.text.replace("*", name) for name in classes)
+    names = [choice.text.replace("*", name) for name in classes]
+    if all(header.find(name, choice.field) is None for name in names):
+        # Columns numbered from 0, as `predict_proba` gives them, are in the classes' order.
+        fits = header.match(choice.text, (), choice.field)
+        numbers = [*map(str, range(len(classes)))]
+        if fits.keys() == set(numbers):
+            return choice._replace(positions=[fits[number] for number in numbers])
     return choice._replace(positions=[header.require(name, choice.field) for name in names])
 
 

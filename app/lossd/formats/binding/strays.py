@@ -91,7 +91,7 @@ def move_together(choice: Choice, reader: ColumnReader) -> bool:
     rows = sample_rows(choice, reader)
     if rows is None or len(rows) < _ENOUGH_ROWS:
         return False
-    return bool(np.corrcoef(rows.T)[0, 1] > _STRONG_CORRELATION)
+    return bool(np.min(np.corrcoef(rows.T)) > _STRONG_CORRELATION)
 
 
 def plainly_no_class(stems: Sequence[str], rows: Floats, suspects: Sequence[int]) -> dict[int, str]:

@@ -90,7 +90,8 @@ def first_unreadable(texts: Cells) -> int | None:
 def not_text(place: str) -> UnreadableError:
     return UnreadableError(
         f"The file is not UTF-8 text, {place}. Name its `charset`, such as cp1252 or utf-16, or "
-        "save it as UTF-8 (in Excel, 'CSV UTF-8'). A workbook or gzip must be declared as such."
+        "save it as UTF-8 (in Excel, 'CSV UTF-8'). A workbook or gzip must be named or declared "
+        "as such."
     )
 
 

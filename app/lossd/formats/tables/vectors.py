@@ -115,7 +115,7 @@ def _from_spark(vectors: Cells, budget: Budget) -> tuple[Cells, Malformed | None
     budget.limits.check_numbers(int(sizes.sum()))
     dense = np.zeros(sizes.sum())
     dense[((sizes.cumsum() - sizes)[rows] + places)[is_kept]] = to_numpy(numbers)[is_kept]
-    detail = "is a vector with an index past its size, or not one for each value"
+    detail = "is a vector with an index past its size, or its indices do not match its values"
     return _as_lists(dense, sizes, vectors, Malformed(is_wrong, detail))
 
 

@@ -9,21 +9,17 @@ from typing import NamedTuple
 from lossd.errors import InvalidError, UnreadableError
 from lossd.formats.document import Body
 from lossd.formats.options import ReaderOptions
-from lossd.formats.tables.csv.quotes import QUOTED
-from lossd.formats.tables.table import COLUMN_BYTES
-from lossd.formats.tables.text import DECIMAL_COMMA, SPACES, Notation
+from lossd.formats.tables.csv.records import SAMPLE_CELLS, Record, first_records
+from lossd.formats.tables.text import DECIMAL_COMMA, Notation
 from lossd.limits import Limits
 
 _SEARCHED_BYTES = 1 << 16
-_SAMPLE_RECORDS = 32
-_SAMPLE_CELLS = 400
 
 _SEPARATOR_NAMES = {"tab": "\t", r"\t": "\t", "space": " "}
 _DECLARED = re.compile(rb'"?sep=([^\r\n"\x80-\xff])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 # numpy.savetxt and R part cells by spaces unless told. They begin with a comment mark, with quoted
 # names, or with plain names above a fraction.
 _SPACED = re.compile(rb'# |"[^"\r\n]*+" "|[^,;|\t\r\n]++\r?\n[^,;|\t\r\n]*?\d\.\d')
-_COMMENT_MARK = re.compile(rb"# *+(?=[^,;|\t])")
 _NUMBER = re.compile(r"[-+]?+(\d*+[.,]\d++|\d++)([eE][-+]?\d++)?")
 _NUMBER_IN_LINE = re.compile(rb"[,;|\t]-?\d[\d.]*+[,;|\t]")
 _is_decimal = re.compile(DECIMAL_COMMA).match
@@ -47,22 +43,10 @@ class Layout(NamedTuple):
         return any(map(_NUMBER.fullmatch, self.first_row[position : position + 1]))
 
 
-class _Record(NamedTuple):
-    cells: list[str]
-    extent: int
-    """How many cells there are up to the last that is not empty."""
-    start: int
-    end: int
-    is_padded: bool
-    """Whether a space follows a separator, as it does in prose."""
-    opening: bytes
-    """Its first two bytes, before a comment mark or quotes are taken off."""
-
-
 class _Guess(NamedTuple):
     separator: str
-    header: _Record
-    rows: list[_Record]
+    header: Record
+    rows: list[Record]
     width: int
 
     @property
@@ -113,7 +97,9 @@ def _best_guess(body: Body, start: int, options: ReaderOptions, limits: Limits) 
     guess = _guess if options.header else _guess_without_header
 
     def tried(marks: Iterable[str]) -> list[_Guess]:
-        return [guess(x, records) for x in marks if (records := _sample(body, start, x, limits))]
+        return [
+            guess(x, records) for x in marks if (records := first_records(body, start, x, limits))
+        ]
 
     guesses = tried(stated or _likely_separators(body, start))
     if not stated and not any(each.is_table for each in guesses):
@@ -156,51 +142,12 @@ def _likely_separators(body: Body, start: int) -> list[str]:
     return [*rare, ",", *" " * bool(_SPACED.match(body, start))]
 
 
-def _sample(body: Body, start: int, separator: str, limits: Limits) -> list[_Record]:
-    """The first records that are not blank."""
-    mark = re.escape(separator).encode()
-    # Between tabs a quote is often bare. One that opens a cell with a tab is most likely so.
-    quoted = rb'(?!"\t)%b(?![^\t\r\n])' % QUOTED if separator == "\t" else QUOTED
-    cell = rb"(?:%b)?+[^%b\r\n]*+" % (quoted, mark)
-    line = re.compile(rb"[ %b\r\n]*[\r\n]|(%b(?:%b%b)*+)(?:\r\n?|\n)?" % (mark, cell, mark, cell))
-    records: list[_Record] = []
-    cell_count, cells_pattern, encoded = 0, b"%b(%b)" % (mark, cell), separator.encode()
-    for _ in range(_SAMPLE_RECORDS):
-        match = line.match(body, start)
-        if not match or start == len(body) or (cell_count > _SAMPLE_CELLS and len(records) > 2):
-            break
-        if written := match[1]:
-            limits.check_bytes(written.count(encoded) * COLUMN_BYTES, "So wide a table")
-            comment = _COMMENT_MARK.match(written)
-            text = written[comment.end() :] if comment else written
-            cells = _split(text, separator, cells_pattern)
-            if extent := len(bytes(map(bool, cells)).rstrip(b"\0")):
-                is_padded = encoded + b" " in text
-                records.append(_Record(cells, extent, *match.span(), is_padded, written[:2]))
-                cell_count += len(cells)
-        start = match.end()
-    return records
-
-
-def _split(text: bytes, separator: str, pattern: bytes) -> list[str]:
-    if b'"' not in text:
-        return [cell.strip(SPACES) for cell in text.decode().split(separator)]
-    # The separator in front lets the pattern see a first cell that is empty.
-    found = re.findall(pattern, separator.encode() + text)
-    return [_unquoted(each.decode().strip(SPACES)) for each in found]
-
-
-def _unquoted(cell: str) -> str:
-    is_quoted = len(cell) > 1 and cell[0] == cell[-1] == '"'
-    return cell[1:-1].replace('""', '"').strip(SPACES) if is_quoted else cell
-
-
 def _usual(counts: Iterable[int]) -> int:
     tally = Counter(counts)
     return max(tally, key=lambda count: (tally[count], count))
 
 
-def _guess(separator: str, records: list[_Record]) -> _Guess:
+def _guess(separator: str, records: list[Record]) -> _Guess:
     """The header is the first record as full as the rows are; those before it are titles."""
     while len(records) > 2 and _is_title_over(*records[:2]):
         records = records[1:]
@@ -215,14 +162,14 @@ def _guess(separator: str, records: list[_Record]) -> _Guess:
     return _Guess(separator, records[at], records[at + 1 :], width)
 
 
-def _guess_without_header(separator: str, records: list[_Record]) -> _Guess:
+def _guess_without_header(separator: str, records: list[Record]) -> _Guess:
     rows = [*dropwhile(lambda record: record.opening == b"# ", records)] or records
     names = [str(position) for position in range(_usual(len(row.cells) for row in rows))]
     header = rows[0]._replace(cells=names, extent=len(names), end=rows[0].start, is_padded=False)
     return _Guess(separator, header, rows, len(names))
 
 
-def _is_title_over(record: _Record, below: _Record) -> bool:
+def _is_title_over(record: Record, below: Record) -> bool:
     """A comment, or a title such as "Report, May", can be as wide as a narrow table's header."""
     is_header = below.extent > 1 and not any(map(_NUMBER.fullmatch, below.cells))
     is_prose = record.is_padded and not below.is_padded
@@ -240,8 +187,8 @@ def _has_row_names(guess: _Guess) -> bool:
     return is_one_short and not may_be_split and len({row.cells[0] for row in rows}) == len(rows)
 
 
-def _cells_of(rows: list[_Record]) -> list[str]:
-    return [cell for row in rows for cell in row.cells[:_SAMPLE_CELLS]]
+def _cells_of(rows: list[Record]) -> list[str]:
+    return [cell for row in rows for cell in row.cells[:SAMPLE_CELLS]]
 
 
 def _counts_up(cells: list[str]) -> bool:
@@ -255,7 +202,7 @@ def _is_data(cells: list[str]) -> bool:
     return all(_NUMBER.fullmatch(cell) for cell in cells) and not _counts_up(cells)
 
 
-def _has_decimal_comma(rows: list[_Record], has_semicolons: bool) -> bool:
+def _has_decimal_comma(rows: list[Record], has_semicolons: bool) -> bool:
     if "," not in "".join(cells := _cells_of(rows)):
         return False
     numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
