@@ -33,6 +33,11 @@ def test_a_stored_state_opens_and_merges_with_a_new_one(path):
     assert_same_report(merge(stored, fresh), merge(fresh, fresh))
 
 
+def test_the_stored_state_of_a_shard_with_no_rows_opens(state):
+    stored = {"state": "lossd-state-1.3c6a7cc4.WyJlbXB0eSIsbnVsbF0K"}
+    assert_same_report(merge(stored, {"state": state}), binary(DATA, "groups", "clusters"))
+
+
 def test_every_kind_has_a_stored_state():
     assert {json.loads(path.read_text())["kind"] for path in STORED} == KINDS.keys()
 
