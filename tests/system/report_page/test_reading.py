@@ -56,6 +56,8 @@ def test_a_long_headline_keeps_the_best_models(home):
 
 def test_the_wrong_positive_label_crowns_no_model(home):
     upload(home, {"label": 1 - Y, "p_exact": EXACT, "p_poor": POOR})
+    for name in ("p_exact", "p_poor"):
+        home.get_by_role("checkbox", name=name).check()
     expect(headline(home)).to_have_text("Is 1 (true, yes) the right positive label?")
     expect(section(home, "Summary")).not_to_contain_text("better")
     control(home, "Positive label").select_option("0")
@@ -65,6 +67,7 @@ def test_the_wrong_positive_label_crowns_no_model(home):
 
 def test_one_backwards_model_is_doubted_beside_the_headline(home):
     upload(home, {"label": Y, "p_exact": EXACT, "p_flipped": 1 - FAIR})
+    home.get_by_role("checkbox", name="p_flipped").check()
     expect(headline(home)).to_have_text("p_exact is the better model.")
     expect(section(home, "Summary")).to_contain_text("p_flipped are higher for the other one")
 
@@ -73,7 +76,7 @@ def test_one_backwards_model_is_doubted_beside_the_headline(home):
     ("columns", "doubt"),
     [
         ({"label": Y, "p_a": EXACT**9, "p_b": NEAR**9}, "No model does better than predicting"),
-        ({"y_true": Z, "y_pred": Z + 9, "y_pred_b": Z + 5}, "No model does better than predicting"),
+        ({"y_true": Z, "y_pred": 3 * Z, "y_pred_b": 4 * Z}, "No model does better than predicting"),
         ({"label": [1] * Y.size, "p_a": EXACT, "p_b": POOR}, "The labels are all one class"),
     ],
     ids=["classifiers", "regressions", "one class"],
