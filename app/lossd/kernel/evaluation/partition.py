@@ -33,14 +33,26 @@ class Partition:
         """Over the last axis, of values that are not negative. An empty part gives 0."""
         return self._reduced(np.maximum, values)
 
+    @cached_property
+    def _run_starts(self) -> Array | None:
+        """Where each run of one code starts, if the runs are long, as a document's tokens are."""
+        codes = np.asarray(self.codes)
+        changes = codes[1:] != codes[:-1]
+        if np.count_nonzero(changes) * 16 >= codes.size:
+            return None
+        return np.append(0, np.flatnonzero(changes) + 1)
+
     def _reduced(self, reduction: np.ufunc, values: Array) -> Floats:
         values = np.asarray(values, np.float64)
         if self.codes is None:
             return np.asarray(reduction.reduce(values, axis=-1, initial=0.0, keepdims=True))
+        codes = self.codes
+        if (starts := self._run_starts) is not None:
+            values, codes = reduction.reduceat(values, starts, axis=-1), codes[starts]
         results = np.zeros((*values.shape[:-1], self.parts))
         # `at` is quick only in one dimension, where it beats `bincount` too.
         for row in product(*map(range, values.shape[:-1])):
-            reduction.at(results[row], self.codes, values[row])
+            reduction.at(results[row], codes, values[row])
         return results
 
     def spread(self, by_part: Array) -> Array:
