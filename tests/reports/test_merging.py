@@ -1,5 +1,7 @@
 """Shards, however they are cut and merged, give the report of the whole."""
 
+import gc
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -11,6 +13,7 @@ from sklearn.isotonic import IsotonicRegression
 import lossd
 from lossd.kernel.evaluation.partition import WHOLE
 from lossd.reports.accumulators.values import QuantileTable
+from lossd.reports.records import Records
 from tests.reports.data import assert_same_report, binary, losses, merge, predictions
 from tests.support import assert_close
 
@@ -196,3 +199,13 @@ def test_of_countless_groups_only_whole_ones_are_reported():
         assert_close(group["cost"], losses(data)[1][rows].mean(), 1e-9)
     assert_close(merged["groups_omitted"], distinct, 0.01)
     assert binary(data, "groups", max_groups=2)["groups_omitted"] == distinct - 2
+
+
+def test_a_batch_is_freed_without_waiting_for_the_collector():
+    gc.collect()
+    gc.disable()
+    try:
+        binary(DATA, "groups", "clusters", "weights")
+        assert not any(type(each) is Records for each in gc.get_objects())
+    finally:
+        gc.enable()

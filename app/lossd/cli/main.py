@@ -1,6 +1,8 @@
 """The `lossd` command. Each subcommand loads only what it needs."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -8,6 +10,7 @@ from importlib import import_module
 from importlib.abc import MetaPathFinder
 
 from lossd import __version__
+from lossd.allocator import keep_freed_memory
 
 _INTERRUPTED = 130
 # Each subcommand's module, and what it does.
@@ -35,12 +38,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if command == "serve":  # pyarrow obeys this one too, and `evaluate` reads on every core.
         os.environ.setdefault("OMP_NUM_THREADS", "1")
     elif arguments is None:
-        sys.meta_path.insert(0, _WithoutPandas())
+        _tune_for_one_run()
     try:
         run = getattr(import_module(f"lossd.cli.{_COMMANDS[command][0]}"), command)
         return run(words[1:]) or 0
     except KeyboardInterrupt:
         return _INTERRUPTED
+
+
+def _tune_for_one_run() -> None:
+    sys.meta_path.insert(0, _WithoutPandas())
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    keep_freed_memory(128 << 20)
+    # Importing makes many objects and little garbage, and the collector would keep walking them.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 WHOLE_ROWS, WHOLE_BYTES = 1_200_000, 256 << 20
 """Up to these, a file is one batch, since the report of one batch is exact."""
-BATCH_ROWS, BATCH_BYTES = 1 << 18, 64 << 20
+BATCH_ROWS, BATCH_BYTES = 3 << 17, 64 << 20
 
 
 class Cutting(NamedTuple):

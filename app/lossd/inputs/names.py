@@ -126,7 +126,8 @@ def blanks(column: Column) -> NDArray[np.bool_] | None:
     lengths: Any = pc.binary_length(column.words)
     is_blank: NDArray[np.bool_] = np.from_dlpack(lengths.combine_chunks()) == 0
     if column.codes is not None and is_blank.any():
-        is_blank = is_blank.take(column.codes)
+        words = np.flatnonzero(is_blank).tolist()
+        is_blank = is_blank.take(column.codes) if words[1:] else column.codes == words[0]
     return is_blank if is_blank.any() else None
 
 

@@ -151,7 +151,7 @@ class ClusterSplit:
     """The clusters of each part of the records. A cluster that spans parts is one in each."""
 
     def __init__(self, records: Records, clusters: Clusters, parts: Partition) -> None:
-        self._records, self._members = records, None
+        self._record_weights, self._members = records.weights, None
         weights, copies, keys = records.weights, records.frequencies, clusters.keys
         if clusters.codes is None:
             size, keys = records.size, None if keys is None else records.select(keys)
@@ -182,7 +182,8 @@ class ClusterSplit:
     def summarise(self, values: Floats) -> tuple[Floats, Floats]:
         """A measure's moments over the unnamed clusters, and its sum in each named one."""
         if self._members is not None and self._weights is not None:
-            values = self._members.sums(self._records.weighted(values)) / self._weights
+            weighted = values if self._record_weights is None else values * self._record_weights
+            values = self._members.sums(weighted) / self._weights
         return self.unnamed.moments(values[self._unnamed]), values[self._named] * self.named_weights
 
 

@@ -13,8 +13,8 @@ from lossd.kernel.losses import binary
 def binary_outcomes(labels: Floats, scores: Array, is_logits: bool) -> Sequence[Floats]:
     """The positive class's probability, whether the likelier class was right, and (p − y)²."""
     scores = widen(scores)
-    is_right = labels - (scores <= (0.0 if is_logits else 0.5))
-    np.abs(is_right, is_right)
+    is_right = np.less_equal(scores, 0.0 if is_logits else 0.5).astype(np.float64)
+    np.abs(np.subtract(labels, is_right, is_right), is_right)
     if is_logits:
         brier = partial(binary.brier_from_logits, wanted=["probabilities"])
         squared_errors, _, _, probabilities, _ = blockwise(brier, labels, scores)

@@ -6,7 +6,9 @@ from itertools import product
 
 import numpy as np
 
-from lossd.kernel.blocks import BLOCK_NUMBERS, Array, Floats
+from lossd.kernel.blocks import BLOCK_NUMBERS, Array, Floats, highest
+
+_GLANCE, _LONG_RUN = 512, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +39,11 @@ class Partition:
     def _run_starts(self) -> Array | None:
         """Where each run of one code starts, if the runs are long, as a document's tokens are."""
         codes = np.asarray(self.codes)
-        changes = codes[1:] != codes[:-1]
-        if np.count_nonzero(changes) * 16 >= codes.size:
-            return None
+        # A glance at the first few codes usually settles that they are not.
+        for part in (codes[:_GLANCE], codes):
+            changes = part[1:] != part[:-1]
+            if np.count_nonzero(changes) * _LONG_RUN >= part.size:
+                return None
         return np.append(0, np.flatnonzero(changes) + 1)
 
     def _reduced(self, reduction: np.ufunc, values: Array) -> Floats:
@@ -103,11 +107,13 @@ def equal_edges(bins: int, low: float = 0.0, high: float = 1.0) -> Floats:
 def equal_bins(values: Floats, edges: Floats) -> Partition:
     """Each value's bin among evenly spaced edges: [low, high), with the last closed."""
     bins, low = edges.size - 1, edges[0]
-    # The product rounds, so it is aimed a little low and each value then checks its upper edge.
+    # The product rounds, so it is aimed a little low, and values near an edge are then checked.
     scale = bins / 2 / (edges[-1] / 2 - low / 2) * (1 - 1e-12)
     uppers, codes = np.append(edges[1:-1], np.inf), np.empty(values.size, np.intp)
     for start in range(0, values.size, BLOCK_NUMBERS):
         block, own = values[start : start + BLOCK_NUMBERS], codes[start : start + BLOCK_NUMBERS]
-        own[:] = block * scale - low * scale if low else block * scale
-        own += block >= uppers.take(own)
+        places = block * scale - low * scale if low else block * scale
+        own[:] = places
+        if highest(np.subtract(places, own, places)) > 1 - 1e-6:
+            own += block >= uppers.take(own)
     return Partition(codes, bins)

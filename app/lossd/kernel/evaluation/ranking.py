@@ -53,12 +53,29 @@ class Ranking(NamedTuple):
 
     def isotonic_cost(self) -> float:
         """The cross-entropy, in nats, of the best rising map from scores to probabilities."""
-        from scipy.optimize import isotonic_regression
-
-        weights = self.positives + self.negatives
-        starts = isotonic_regression(self.positives / weights, weights=weights).blocks[:-1]
-        blocks = np.stack([np.add.reduceat(each, starts) for each in self], axis=1)
+        blocks = _rising_blocks(self.positives, self.negatives)
         return float(np.average(entropies(blocks), weights=blocks.sum(axis=1)))
+
+
+def _rising_blocks(positives: Floats, negatives: Floats) -> Floats:
+    """Pool neighbouring steps until the share of positives rises: a row of weights a block.
+
+    SciPy has this too, but takes longer to import than a report takes.
+    """
+    while True:
+        shares = positives / (positives + negatives)
+        starts = np.flatnonzero(np.append(True, shares[1:] > shares[:-1]))
+        positives, negatives = (np.add.reduceat(x, starts) for x in (positives, negatives))
+        # Whole passes are quick while they pool much. The rest could need a pass for each step.
+        if 8 * starts.size > 7 * shares.size:
+            break
+    blocks: list[tuple[float, float]] = []
+    for yes, no in zip(positives.tolist(), negatives.tolist(), strict=True):
+        while blocks and blocks[-1][0] / sum(blocks[-1]) >= yes / (yes + no):
+            last_yes, last_no = blocks.pop()
+            yes, no = yes + last_yes, no + last_no
+        blocks.append((yes, no))
+    return np.array(blocks)
 
 
 def entropies(counts: Array) -> Floats:

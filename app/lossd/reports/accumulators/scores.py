@@ -36,4 +36,4 @@ class ClassSplit:
 
     def scores(self, scores: Array, cells: int = FINEST) -> ClassScores:
         sides = zip(self._rows, self._weights, strict=True)
-        return ClassScores(*(RankTable.of(scores.take(rows), each, cells) for rows, each in sides))
+        return ClassScores(*(RankTable.of(scores, each, cells, rows) for rows, each in sides))

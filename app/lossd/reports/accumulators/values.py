@@ -12,7 +12,7 @@ from typing import Annotated, NamedTuple, Self
 import numpy as np
 from pydantic import Field
 
-from lossd.kernel.blocks import Array, Floats
+from lossd.kernel.blocks import Array, Floats, widen
 from lossd.kernel.evaluation.partition import Partition
 from lossd.reports.accumulators.base import Accumulator
 from lossd.reports.storage import Stored
@@ -20,7 +20,7 @@ from lossd.reports.storage import Stored
 FINEST = 1 << 15
 
 # Sorting much at once is far quicker than merging a little at a time.
-_BACKLOG = 32
+_BACKLOG = 24
 # In these shares of the weight at each end, runs shorten towards the end. The highest scores decide
 # the precision, and the lowest the isotonic fit of a rare class.
 _TOP_SHARE, _BOTTOM_SHARE = 1 / 32, 1 / 64
@@ -44,9 +44,16 @@ class ValueTable(Accumulator):
     """Its resolution. A table of up to twice as many distinct values is never thinned."""
 
     @classmethod
-    def of(cls, values: Array, sums: Floats | None = None, cells: int = FINEST) -> Self:
-        """`sums` is the weights, or rows of amounts of which the weights are the first."""
-        owned = np.array(values, np.float64)
+    def of(
+        cls,
+        values: Array,
+        sums: Floats | None = None,
+        cells: int = FINEST,
+        rows: Array | None = None,
+    ) -> Self:
+        """Of the values at `rows`, or of all. `sums` is their weights, or several amounts of which
+        the weights are the first."""
+        owned = np.array(values, np.float64) if rows is None else widen(values.take(rows))
         if sums is None:
             return cls([owned], [], cells)
         return cls([], [Entries(owned, np.array(sums, ndmin=2))], cells)
@@ -115,7 +122,10 @@ class RankTable(ValueTable):
         pivots = values.take(ranks)
         is_common = pivots[1:] == pivots[:-1]
         after_common = values.searchsorted(pivots[1:][is_common], "right")
-        return np.append(values.searchsorted(pivots), after_common)
+        # Equal values stay together, so a run starts at the first of them.
+        is_tied = values.take(ranks - 1, mode="clip") == pivots
+        ranks[is_tied] = values.searchsorted(pivots[is_tied])
+        return np.append(ranks, after_common)
 
 
 @dataclass
