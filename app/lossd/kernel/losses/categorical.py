@@ -74,6 +74,7 @@ def at_temperature(loss: Loss, temperature: float) -> Loss:
         # The top goes first, so that dividing neither rounds the gaps away nor overflows.
         gaps = np.fmin(logits - logits.max(axis=1, keepdims=True), 0.0)
         terms = loss(labels, gaps / temperature, wanted)
+        # A second derivative scales by 1/T², so the Hessians are divided twice.
         for derivatives in (terms.gradients, terms.hessians, terms.hessians):
             if derivatives is not None:
                 derivatives /= temperature
