@@ -1,5 +1,5 @@
-# Any image with glibc 2.34, and Python 3.11 or later with its venv module, will do.
-ARG BASE=python:3.13-slim
+# Any image with Python 3.15 will do, if it has the glibc 2.39 that orjson's wheel needs.
+ARG BASE=python:3.15-slim
 
 FROM ${BASE} AS build
 RUN python -m venv /opt/lossd

@@ -39,8 +39,9 @@ openapi: $(VENV)/run.installed
 stubs: $(VENV)/run.installed
 	$(BIN)/python scripts/stubs.py
 
-# Needs uv. One set of pins serves every supported Python and platform.
-LOCK := uv pip compile --quiet --universal --python-version 3.11 --fork-strategy fewest --no-header --no-annotate
+# Needs uv. Pins the latest releases, in one set for every platform.
+PIN := uv pip compile --quiet --upgrade --no-header --no-annotate
+LOCK := $(PIN) --universal
 lock:
 	$(LOCK) pyproject.toml -o requirements/run.txt
 	echo ssrjson | $(LOCK) - -o requirements/fast.txt
@@ -52,13 +53,13 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/%.installed: requirements/%.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --only-binary :all: -r $<
+	$(BIN)/python -m pip install --quiet -r $<
 	$(BIN)/python -m pip install --quiet --only-binary :all: -r requirements/fast.txt || echo "$(NO_FAST)"
 	$(BIN)/python -m pip install --quiet --no-deps -e .
 	touch $@
 
 .venv-recipes/installed: requirements/recipes.txt
-	$(NEW_VENV)
+	$(call NEW_VENV,$(PYTHON))
 	$(@D)/bin/python -m pip install --quiet -r $< $(TORCH)
 	$(@D)/bin/python -m pip install --quiet --no-deps -e .
 	touch $@

@@ -1,10 +1,12 @@
 # Included by the Makefile. `make bench ARGS=--help` lists the suites and options.
 PEER_VENVS := .venv-mlserver/installed .venv-triton/installed
+# MLServer and PyTriton do not install on Python 3.15, so they run on the newest that both accept.
+PEER_PYTHON := 3.12
 
 # Not in the pins, because what it depends on differs between its CPU and CUDA builds.
-TORCH := torch==2.13.0
+TORCH := torch==2.16.0
 
-NEW_VENV = echo "installing $(@D)" >&2 && $(PYTHON) -m venv --clear $(@D)
+NEW_VENV = echo "installing $(@D)" >&2 && $(1) -m venv --clear $(@D)
 
 .PHONY: bench accuracy bench-lock
 
@@ -19,19 +21,18 @@ accuracy: .venv-bench/installed
 	.venv-bench/bin/python -m benchmarks accuracy $(ARGS)
 
 bench-lock:
-	for name in harness mlserver triton; do \
-		uv pip compile --quiet --python-version 3.11 --no-header --no-annotate \
-			benchmarks/requirements/$$name.in -o benchmarks/requirements/$$name.txt || exit; \
-	done
+	cd benchmarks/requirements && $(PIN) harness.in -o harness.txt
+	cd benchmarks/requirements && $(PIN) --python-version $(PEER_PYTHON) mlserver.in -o mlserver.txt
+	cd benchmarks/requirements && $(PIN) --python-version $(PEER_PYTHON) triton.in -o triton.txt
 
 .venv-bench/installed: requirements/run.txt requirements/fast.txt benchmarks/requirements/harness.txt
-	$(NEW_VENV)
+	$(call NEW_VENV,$(PYTHON))
 	$(@D)/bin/python -m pip install --quiet $(addprefix -r ,$^) $(TORCH)
 	$(@D)/bin/python -m pip install --quiet --no-deps -e .
 	touch $@
 
 # Each peer needs versions that the others refuse. One that fails to install is reported as absent.
 .venv-%/installed: benchmarks/requirements/%.txt
-	$(NEW_VENV)
+	$(call NEW_VENV,PYENV_VERSION=$(PEER_PYTHON) python$(PEER_PYTHON))
 	$(@D)/bin/python -m pip install --quiet -r $<
 	touch $@

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
-import lossd
 from lossd.library.functions import FAMILIES
 from lossd.library.signatures import explanation, signature
 
@@ -22,30 +21,17 @@ _IMPORTS = {
 }
 _CLIENTS = """\
 from collections.abc import Callable, Coroutine
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import lossd
 
-_P = ParamSpec("_P")
-_R = TypeVar("_R")
-
-def _awaited(function: Callable[_P, _R]) -> staticmethod[_P, Coroutine[Any, Any, _R]]: ...
+def _awaited[**P, R](function: Callable[P, R]) -> staticmethod[P, Coroutine[Any, Any, R]]: ...
 """
 
 
 def stubs() -> dict[Path, str]:
     families = {PACKAGE / f"{family}.pyi": _family(family) for family in FAMILIES}
-    others = {"__init__.pyi": _package(), "client/families.pyi": _clients()}
-    return families | {PACKAGE / name: "\n".join([*lines, ""]) for name, lines in others.items()}
-
-
-def _package() -> Iterator[str]:
-    yield _NOTICE
-    yield from (f"from lossd import {family} as {family}" for family in FAMILIES)
-    for name in lossd.__all__:
-        if isinstance(public := getattr(lossd, name), type):
-            yield f"from {public.__module__} import {name} as {name}"
-    yield "\n__version__: str"
+    return families | {PACKAGE / "client/families.pyi": "\n".join([*_clients(), ""])}
 
 
 def _family(family: str) -> str:

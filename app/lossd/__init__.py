@@ -8,7 +8,10 @@
 `AsyncClient` ask a service for the same answers. Every refusal is an `Error`.
 """
 
-from importlib import import_module
+# They load on first use, because `lossd serve` must set BLAS's threads before NumPy loads.
+lazy from lossd import estimates, evaluations, files, information, losses
+lazy from lossd.client.clients import AsyncClient, Client
+lazy from lossd.errors import Error
 
 __version__ = "0.2.0"
 
@@ -23,18 +26,3 @@ __all__ = [
     "information",
     "losses",
 ]
-
-_CLASSES = {"Error": "errors", "Client": "client.clients", "AsyncClient": "client.clients"}
-
-
-# Names load on first use, because `lossd serve` must set BLAS's threads before NumPy loads.
-def __getattr__(name: str) -> object:
-    if name not in __all__:
-        raise AttributeError(f"module 'lossd' has no attribute {name!r}")
-    module = import_module(f"lossd.{_CLASSES.get(name, name)}")
-    globals()[name] = getattr(module, name) if name in _CLASSES else module
-    return globals()[name]
-
-
-def __dir__() -> list[str]:
-    return __all__

@@ -7,8 +7,7 @@ from pathlib import Path
 
 def usable_cpus(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     """The CPUs that this process may run on, within a container's quota."""
-    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, math.floor(min(cpus or 1, _quota(cgroup))))
+    return max(1, math.floor(min(os.process_cpu_count() or 1, _quota(cgroup))))
 
 
 def _quota(cgroup: Path) -> float:

@@ -64,7 +64,7 @@ def _statsmodels(name: str, model: type, size: int) -> Case:
 
 def _newton_cholesky(size: int) -> Case:
     task = _fit("logistic-regression", size)
-    model = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-8)
+    model = LogisticRegression(alpha=0, solver="newton-cholesky", tol=1e-8)
 
     def theirs() -> Figures:
         return {"coefficients": model.fit(*task.arrays.values()).coef_}

@@ -25,13 +25,12 @@ from lossd.limits import Limits
 KINDS = {"x": Kind.NUMBERS, "y": Kind.LABELS, "unit": Kind.TEXT, "classes": Kind.CLASSES}
 FIELDS = {name: Role(kind) for name, kind in KINDS.items()}
 LIMITS = Limits(10**6, 10**5, 10**5)
-DECODERS = {lists._finite, lists._finite_by_orjson}
 
 
-def read(body, block_bytes=1 << 17, decoder=lists._finite, limits=LIMITS):
+def read(body, block_bytes=1 << 17, limits=LIMITS):
     with ExitStack() as stack:
         stack.enter_context(patch("lossd.formats.json.arrays.BLOCK_BYTES", block_bytes))
-        stack.enter_context(patch.multiple(lists, _finite=decoder, _LONG_LIST_BYTES=0))
+        stack.enter_context(patch.object(lists, "_LONG_LIST_BYTES", 0))
         values = read_json(body, Selection({}), FIELDS, limits).values
     return {name: all_counted(name, value) for name, value in values.items()}
 
@@ -94,16 +93,15 @@ def assert_read_plainly(body, block_bytes):
         expected = plainly(body)
     except RefusedError:
         expected = None
-    for decoder in DECODERS:
-        try:
-            got = {
-                name: (column.shape, [name_at(column, at) for at in range(column.size)])
-                for name, column in read(body, block_bytes, decoder).items()
-                if isinstance(column, np.ndarray | Names)
-            }
-        except (InvalidError, UnreadableError):
-            got = None
-        assert got == expected
+    try:
+        got = {
+            name: (column.shape, [name_at(column, at) for at in range(column.size)])
+            for name, column in read(body, block_bytes).items()
+            if isinstance(column, np.ndarray | Names)
+        }
+    except InvalidError, UnreadableError:
+        got = None
+    assert got == expected
 
 
 numbers = st.floats(allow_nan=False) | st.integers(-9, 9) | st.integers(-(10**25), 10**25)

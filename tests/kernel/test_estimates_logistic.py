@@ -89,7 +89,7 @@ def test_a_prior_joins_both_parts_of_the_sandwich(client):
     features, labels = sample()
     weights = np.linspace(0.1, 1.9, 200)
     got = fit(client, features, labels, weights=7 * weights, prior={"std": 0.5})
-    peer = LogisticRegression(C=0.25, solver="newton-cholesky", tol=1e-12)
+    peer = LogisticRegression(alpha=4, solver="newton-cholesky", tol=1e-12)
     p = peer.fit(features, labels, weights).predict_proba(features)[:, 1]
     x, penalty = sm.add_constant(features), np.diag([0, 4, 4, 4])
     bread = np.linalg.inv(x.T * weights * p * (1 - p) @ x + penalty)
@@ -128,7 +128,7 @@ def test_frequencies_are_the_trials_behind_a_share(client):
 @pytest.mark.parametrize("prior_std", [0.01, 1, 10])
 def test_a_prior_on_unscaled_features_agrees_with_scikit_learn(client, prior_std):
     features, cultivars = load_wine(return_X_y=True)
-    peer = LogisticRegression(C=prior_std**2, solver="newton-cholesky", tol=1e-12)
+    peer = LogisticRegression(alpha=prior_std**-2, solver="newton-cholesky", tol=1e-12)
     peer.fit(features, cultivars == 1)
     got = fit(client, features, cultivars == 1, prior={"std": prior_std})
     assert_close(got["parameters"], [*peer.intercept_, *peer.coef_[0]], 1e-8)

@@ -39,7 +39,7 @@ def test_divergences_keep_nine_digits_down_to_1e_12(client, name, class_count, f
     p, q = as_field(fields[0], logits, 0), as_field(fields[1], nudged, 137.1)
     got = np.array(measure(client, name, **dict(zip(fields, (p, q), strict=True)))["values"])
     with mpmath.workdps(50):
-        truths = map(DIVERGENCES[name], exactly(fields[0], p), exactly(fields[1], q))
+        truths = map(DIVERGENCES[name], exactly(fields[0], p), exactly(fields[1], q), strict=True)
         expected = np.array(list(truths), float)
     assert expected.min() < 1e-11
     assert (got >= 0).all()
@@ -50,7 +50,9 @@ def test_divergences_keep_nine_digits_down_to_1e_12(client, name, class_count, f
 def test_divergences_of_confident_rows_keep_their_tails(client, name):
     p, q = [[69, 0, 1], [300, 0, -5], [40, 0, 0]], [[70, 0, 1], [300, 0.001, -5], [0, 40, 0]]
     with mpmath.workdps(oracles.DIGITS):
-        expected = list(map(DIVERGENCES[name], exactly("logits", p), exactly("logits", q)))
+        expected = list(
+            map(DIVERGENCES[name], exactly("logits", p), exactly("logits", q), strict=True)
+        )
     assert_close(measure(client, name, p_logits=p, q_logits=q)["values"], expected, rtol=1e-11)
 
 
@@ -68,7 +70,7 @@ def test_js_is_exact_across_the_edge_of_its_series(client):
     gaps = np.linspace(0.01, 0.2, 20)
     p, q = [[9, 0]] * 20, [[9, gap] for gap in gaps]
     with mpmath.workdps(50):
-        expected = list(map(oracles.js, exactly("logits", p), exactly("logits", q)))
+        expected = list(map(oracles.js, exactly("logits", p), exactly("logits", q), strict=True))
     got = measure(client, "js-divergence", p_logits=p, q_logits=q)["values"]
     assert_close(got, expected, rtol=1e-12)
 
@@ -156,7 +158,9 @@ def test_divergences_of_counts_with_zeros_and_specks_agree_with_mpmath(client, n
     p = [[3, 0, 0, 1], [3, 1e-250, 0, 1], [3, 1, 1, 1], [1e-230, 1, 0, 1], [1e25, 1e25, 0, 1e-300]]
     q = [[1, 2, 0, 1], [1, 2, 1e-250, 1], [1, 5e-324, 1e-210, 1], [1e-260, 1, 0, 1], [1e-25] * 4]
     with mpmath.workdps(oracles.DIGITS):
-        expected = list(map(DIVERGENCES[name], exactly("counts", p), exactly("counts", q)))
+        expected = list(
+            map(DIVERGENCES[name], exactly("counts", p), exactly("counts", q), strict=True)
+        )
     assert_close(measure(client, name, p_counts=p, q_counts=q)["values"], expected, 1e-12)
 
 

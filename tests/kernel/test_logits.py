@@ -53,7 +53,9 @@ def test_kl_keeps_its_digits_for_nearly_identical_models(offset, spread):
     base[::2, -9:] = other[::2, -9:] = -np.inf
     kl = score([base, other], [0] * len(base)).kl[1]
     # The rounding of the log-totals, squared, leaves an error of about 1e-31 however small KL is.
-    np.testing.assert_allclose(kl, list(map(exact_kl, base, other)), rtol=3e-11, atol=1e-30)
+    np.testing.assert_allclose(
+        kl, list(map(exact_kl, base, other, strict=True)), rtol=3e-11, atol=1e-30
+    )
 
 
 def test_the_same_distribution_diverges_by_nothing():

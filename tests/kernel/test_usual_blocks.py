@@ -68,4 +68,4 @@ def test_divergences_of_close_rows(name, class_count):
     got = getattr(lossd.information, f"{name}_divergence")(p_counts=p, q_counts=q)["values"]
     with mpmath.workdps(60):
         exact = [[oracles.divided(row) for row in side] for side in (p, q)]
-        assert_close(got, [*map(getattr(oracles, name), *exact)], rtol=1e-12)
+        assert_close(got, [*map(getattr(oracles, name), *exact, strict=True)], rtol=1e-12)

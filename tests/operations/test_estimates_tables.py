@@ -28,7 +28,7 @@ def upload(client, name, query, frame=GRADES, accept="application/json"):
 
 def test_a_file_is_fitted_under_a_prior_from_the_query(client):
     got = answer(upload(client, "logistic-regression", "labels=GRADE&features=*&prior.std=2"))
-    peer = LogisticRegression(C=4, solver="newton-cholesky", tol=1e-12)
+    peer = LogisticRegression(alpha=0.25, solver="newton-cholesky", tol=1e-12)
     peer.fit(GRADES[["GPA", "TUCE", "PSI"]], GRADES["GRADE"])
     assert got["columns"]["features"] == ["GPA", "TUCE", "PSI"]
     assert_close(got["coefficients"], peer.coef_[0], 1e-8)

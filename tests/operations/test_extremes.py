@@ -68,7 +68,7 @@ def exp(x):
 
 
 def dot(targets, values):
-    return mp.fsum(map(times, targets, values))
+    return mp.fsum(map(times, targets, values, strict=True))
 
 
 def assert_near(got, expected):
@@ -148,7 +148,13 @@ def test_categorical_cross_entropy(client, data, form, weights):
     targets = [oracles.divided(y) if isinstance(y, tuple) else [1 - y, y] for y in labels]
     logs = [[mp.inf if x > HUGE else x for x in surprises(form, row)] for row in rows]
     fields = {"labels": labels, form: rows, "epsilon": 0}
-    check_loss(client, "categorical-cross-entropy", fields, list(map(dot, targets, logs)), weights)
+    check_loss(
+        client,
+        "categorical-cross-entropy",
+        fields,
+        list(map(dot, targets, logs, strict=True)),
+        weights,
+    )
 
 
 def crps(z):

@@ -4,7 +4,9 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import httpx
 import psutil
@@ -37,7 +39,7 @@ class Docker:
 
 
 class Buildah:
-    """Needs root, but no engine and no image registry: Debian's Python stands in for the base."""
+    """Needs root, but no engine and no image registry: Debian, with this Python, is the base."""
 
     def __init__(self, folder):
         self._folder = folder
@@ -64,11 +66,11 @@ class Buildah:
 
     def _stand_in_base(self):
         root, name = self._folder / "debian", "localhost/base"
-        packages = "--include=python3,python3-venv,python-is-python3,ca-certificates"
-        run("debootstrap", "--variant=minbase", packages, "bookworm", root)
+        run("debootstrap", "--variant=minbase", "--include=ca-certificates", "trixie", root)
         container = self._buildah("from", "scratch")
         self._buildah("add", container, root, "/")
-        self._buildah("config", "--env=PATH=/usr/local/bin:/usr/bin:/bin", container)
+        self._buildah("add", container, Path(sys.base_prefix).resolve(), "/opt/python")
+        self._buildah("config", "--env=PATH=/opt/python/bin:/usr/bin:/bin", container)
         self._buildah("commit", "--rm", container, name)
         return name
 

@@ -17,7 +17,7 @@ with lossd.Client(sys.argv[1], trust_env=False) as client:
     for door in (lossd, client):
         print(door.evaluations.binary("a.csv", **columns)["models"]["p"]["cost"])
 """
-PLATFORMS = ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"]
+PLATFORMS = ["x86_64-manylinux_2_39", "x86_64-pc-windows-msvc", "aarch64-apple-darwin"]
 
 
 def wheel(folder):
@@ -33,7 +33,7 @@ def git_url(_folder):
 def test_an_installed_lossd_answers(source, tmp_path, monkeypatch):
     venv = tmp_path / "venv"
     run(sys.executable, "-m", "venv", venv)
-    run(venv / "bin/pip", "install", "--no-compile", "--only-binary=:all:", source(tmp_path))
+    run(venv / "bin/pip", "install", "--no-compile", "--prefer-binary", source(tmp_path))
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("PYTHONPATH", raising=False)
     monkeypatch.setattr("tests.support.LOSSD", str(venv / "bin/lossd"))
@@ -57,7 +57,7 @@ def test_an_installed_lossd_answers(source, tmp_path, monkeypatch):
 def test_the_dependencies_have_wheels_for(platform, monkeypatch):
     """They are resolved here, and not run."""
     monkeypatch.setenv("MACOSX_DEPLOYMENT_TARGET", "14.0")
-    options = ["--python-platform", platform, "--python-version", "3.11", "--only-binary", ":all:"]
+    options = ["--python-platform", platform, "--python-version", "3.15", "--only-binary", ":all:"]
     pins = run(sys.executable, "-m", "uv", "pip", "compile", ROOT / "pyproject.toml", *options)
     assert "numpy==" in pins
     assert ("uvloop==" in pins) == ("windows" not in platform)

@@ -5,6 +5,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+lazy import httpx
+
 from lossd.cli.arguments import Arguments, parse
 from lossd.cli.messages import explain
 from lossd.cli.output import complain, write
@@ -21,6 +23,8 @@ from lossd.library.display.tables import printable
 from lossd.library.paths import saved_at
 from lossd.operations.refusals import located
 from lossd.reports.gates import is_better, is_not_worse
+lazy from lossd.client.clients import Client
+lazy from lossd.service.saved import saved_report
 
 _HOLDS, _NOT_SHOWN, _NO_ANSWER = 0, 1, 2
 _REQUIREMENTS = {"better": ("better", is_better), "not-worse": ("no worse", is_not_worse)}
@@ -82,10 +86,6 @@ def _saved_models(texts: list[str], field: str) -> dict[str, list[object]]:
 
 
 def _ask(url: str, call: Call) -> Answer:
-    import httpx
-
-    from lossd.client.clients import Client
-
     try:
         with Client(url, api_key=os.environ.get("LOSSD_API_KEY")) as client:
             return client.answer(call)
@@ -109,8 +109,6 @@ def _shortfalls(report: Answer, requirement: str) -> list[str]:
 
 
 def _save_page(report: Answer, path: str, arguments: Arguments) -> None:
-    from lossd.service.saved import saved_report
-
     page = saved_report(report, arguments.files, dict(arguments.fields).get("positive_label"))
     try:
         Path(path).write_text(page, encoding="utf-8")

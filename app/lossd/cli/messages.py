@@ -61,7 +61,7 @@ def _suggested_command(arguments: Arguments) -> str | None:
         path, fields = files_at(arguments.files[0])[0], DescribeFile.file_fields()
         start = next(read_batches(path, select(reading, fields), fields))
         suggested = dict(run(DescribeFile, *start)["suggested"])
-    except (Error, IndexError, StopIteration):
+    except Error, IndexError, StopIteration:
         return None
     kind = suggested.pop("kind", arguments.operation.path.rpartition("/")[2])
     words = ["lossd", "evaluate", kind, *arguments.files]

@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple
 
 import httpx
 
@@ -53,8 +53,7 @@ class Pause(NamedTuple):
     seconds: float
 
 
-_Result = TypeVar("_Result")
-Conversation: TypeAlias = Generator[Post | Pause, Any, _Result]
+type Conversation[Result] = Generator[Post | Pause, Any, Result]
 """Yields each step, is sent the response to a `Post`, and returns a result."""
 
 
@@ -82,7 +81,7 @@ def _pause_asked_for(response: httpx.Response) -> float | None:
             seconds = float(text)
         else:
             seconds = (parsedate_to_datetime(text) - datetime.now(UTC)).total_seconds()
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return None
     return max(seconds, 0) if seconds <= _LONGEST_PAUSE_SECONDS else None
 

@@ -2,14 +2,11 @@
 # ruff: noqa
 # fmt: off
 from collections.abc import Callable, Coroutine
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import lossd
 
-_P = ParamSpec("_P")
-_R = TypeVar("_R")
-
-def _awaited(function: Callable[_P, _R]) -> staticmethod[_P, Coroutine[Any, Any, _R]]: ...
+def _awaited[**P, R](function: Callable[P, R]) -> staticmethod[P, Coroutine[Any, Any, R]]: ...
 
 class Families:
     class losses:

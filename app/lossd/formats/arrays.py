@@ -14,6 +14,7 @@ from lossd.formats.source import AS_NAMES, Reading, Source
 from lossd.inputs.flaws import ReadColumn
 from lossd.kernel.blocks import Array
 from lossd.limits import MAX_RANK
+lazy from lossd.formats.tables.text import read_numpy_text
 
 
 class Arrays(Source):
@@ -42,8 +43,6 @@ class Arrays(Source):
             array = array[self.first_row : self.first_row + self._step]
         array = _native(array)
         if array.dtype.kind in "SU" or (array.dtype.kind == "b" and reading in AS_NAMES):
-            from lossd.formats.tables.text import read_numpy_text
-
             return read_numpy_text(array, reading)
         return array
 

@@ -12,6 +12,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+lazy import pyarrow as pa
+lazy from ml_dtypes import bfloat16
 
 from lossd.errors import Error, InvalidError, Path, UnreadableError
 from lossd.formats.document import Body, Chunk, Document, Selection, count_byte
@@ -104,7 +106,7 @@ def _check_unicode(value: Any) -> None:
     """JSON can spell half a surrogate pair, which only another program's saved tokens may hold."""
     try:
         _AS_TEXT(value).encode()
-    except (UnicodeError, RecursionError):
+    except UnicodeError, RecursionError:
         raise UnreadableError("The bundle holds text that is not Unicode.") from None
 
 
@@ -128,7 +130,7 @@ def unpack(body: Body, limits: Limits = UNLIMITED) -> dict[str, Any]:
         _require(reader.position == len(body))
     except Error:
         raise
-    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError):
+    except ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError:
         raise UnreadableError(
             "The body is not a whole bundle, as lossd.Client writes it."
         ) from None
@@ -162,8 +164,6 @@ class _Reader:
     def _array(self, type_name: str, shape: list[int]) -> Array:
         _require(len(shape) <= 2 * MAX_RANK and all(type(n) is int and n >= 0 for n in shape))
         if type_name == "bfloat16":
-            from ml_dtypes import bfloat16
-
             halves: Array = self._array("uint16", shape).view(bfloat16)
             return halves
         array: Array = np.frombuffer(self._body, _TYPES[type_name], math.prod(shape), self.position)
@@ -177,8 +177,6 @@ class _Reader:
         return array
 
     def _names(self, codes: Any, ends: Any, text: Any, from_file: bool, first_text: int) -> Names:
-        import pyarrow as pa
-
         codes, ends, text = self._part(codes, "u"), self._part(ends, "i"), self._part(text, "u")
         buffers: Any = [None, pa.py_buffer(ends.astype(np.int64)), pa.py_buffer(text)]
         words = pa.Array.from_buffers(pa.large_string(), max(ends.size - 1, 0), buffers)

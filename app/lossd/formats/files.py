@@ -25,6 +25,8 @@ from lossd.formats.saved import saved_batches
 from lossd.formats.source import Source
 from lossd.inputs.roles import Fields, Kind, field_of
 from lossd.limits import UNLIMITED
+lazy from lossd.formats.tables.csv.blocks import csv_blocks
+lazy from lossd.formats.tables.jsonl.blocks import jsonl_blocks
 
 _PEEK_BYTES = 4096
 
@@ -89,12 +91,8 @@ class _File:
             links = (name for name, role in fields.items() if role.links_rows)
             sources = self._mapped_blocks(any(map(selection.options.get, links)))
         elif media_type == CSV:
-            from lossd.formats.tables.csv.blocks import csv_blocks
-
             sources = csv_blocks(content, selection)
         elif media_type == JSON_LINES:
-            from lossd.formats.tables.jsonl.blocks import jsonl_blocks
-
             sources = jsonl_blocks(content, selection, fields)
         else:
             return iter([self.whole(selection, fields)])

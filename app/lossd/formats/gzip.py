@@ -30,7 +30,7 @@ def unpacking(file: IO[bytes]) -> Iterator[Any]:
     try:
         with igzip.IGzipFile(fileobj=file) as stream:
             yield stream
-    except (igzip.BadGzipFile, EOFError, isal_zlib.error):  # type: ignore[misc]
+    except igzip.BadGzipFile, EOFError, isal_zlib.error:  # type: ignore[misc]
         raise UnreadableError("The data is not whole, valid gzip.") from None
 
 

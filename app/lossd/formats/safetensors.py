@@ -80,7 +80,7 @@ def _read_header(text: bytes | bytearray, size: int) -> dict[str, tuple[str, lis
             if name != "__metadata__"
         }
         is_sound = all(_is_sound(name, *entry) for name, entry in entries.items())
-    except (ValueError, RecursionError, AttributeError, LookupError, TypeError):
+    except ValueError, RecursionError, AttributeError, LookupError, TypeError:
         is_sound = False
     if not is_sound:
         raise _unreadable("its header is not a list of arrays, each named once")

@@ -88,7 +88,7 @@ def _decoded(text: Body, first_line: int) -> Any:
     except json.JSONDecodeError as error:
         problem = error.msg.removesuffix(" at").lower()
         place = f"line {first_line + error.lineno - 1}, column {error.colno}"
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         problem = "bytes that are not UTF-8, too long a number or too deep a nesting"
         place = f"line {first_line} or after"
     raise UnreadableError(f"The text is not valid JSON: {problem} at {place}.")

@@ -38,7 +38,7 @@ def _without_opening_nulls(column: Flawed) -> Flawed:
         Ragged(taken(ragged.values, kept), ragged.lengths - opened, ragged.is_null, opened),
         column.is_flawed[kept],
         column.is_missing[kept],
-        lambda at: column.describe(kept[at]),
+        lambda at: column.describe(kept.item(at)),
     )
 
 
@@ -56,7 +56,7 @@ def _with_placeholders(column: Flawed | Ragged, ragged: Ragged, is_null: Array) 
         rows,
         column.is_flawed[sources] | is_added,
         column.is_missing[sources] | is_added,
-        lambda at: EMPTY if is_added[at] else column.describe(sources[at]),
+        lambda at: EMPTY if is_added[at] else column.describe(sources.item(at)),
     )
 
 

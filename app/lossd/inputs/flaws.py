@@ -12,6 +12,7 @@ from operator import mul
 from typing import Any, cast
 
 import numpy as np
+lazy import pyarrow as pa
 
 from lossd.errors import InvalidError
 from lossd.inputs.names import Column, Names, taken
@@ -48,7 +49,7 @@ class Flawed:
     def size(self) -> int:
         return self.values.size
 
-    def among(self, counted: Array | None) -> "Flawed":
+    def among(self, counted: Array | None) -> Flawed:
         """Only the flaws of the records that count."""
         if counted is None:
             return self
@@ -222,8 +223,6 @@ def side_by_side(columns: Sequence[ReadColumn]) -> Column | Flawed:
 
 
 def _interleaved(columns: list[Names]) -> Names:
-    import pyarrow as pa
-
     chunks, codes, start = [], [], 0
     for column in columns:
         positions = np.arange(math.prod(column.shape)) if column.codes is None else column.codes

@@ -6,13 +6,12 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
-
-if TYPE_CHECKING:
-    import pyarrow as pa
+lazy import pyarrow as pa
+lazy import pyarrow.compute as pc
 
 # Plain integers are not respelled, so 007 stays apart from 7. Nor is 1,000, which is ambiguous.
 _FRACTION = re.compile(r"[-+]?\d{1,15}(\.\d*|,(?!\d{3}$)\d+)(e[-+]?\d{1,2})?", re.ASCII)
@@ -32,7 +31,7 @@ _SMALL_RANGE = 1 << 16
 class Names:
     """Text held by Arrow, so that a million names are not a million Python objects."""
 
-    words: "pa.ChunkedArray[Any]"
+    words: pa.ChunkedArray[Any]
     """Strings with no nulls: one for each value, or those that `codes` choose among."""
     shape: tuple[int, ...]
     from_file: bool = False
@@ -43,10 +42,8 @@ class Names:
     """Each value's position in `words`, flat. A word may be repeated, or unused."""
 
     @classmethod
-    def coded(cls, codes: NDArray[np.integer], words: Sequence[str]) -> "Names":
+    def coded(cls, codes: NDArray[np.integer], words: Sequence[str]) -> Names:
         """Names from each value's position in a list of words, in the shape of the codes."""
-        import pyarrow as pa
-
         return cls(pa.chunked_array([words], pa.string()), codes.shape, codes=codes.ravel())
 
     @property
@@ -54,14 +51,12 @@ class Names:
         return math.prod(self.shape)
 
     @property
-    def texts(self) -> "pa.ChunkedArray[Any]":
+    def texts(self) -> pa.ChunkedArray[Any]:
         """One string for each value. For coded names that is a copy, which `factorize` avoids."""
         return self.words if self.codes is None else self.words.take(self.codes)
 
     @cached_property
-    def factorized(self) -> tuple[Codes, "Names"]:
-        import pyarrow as pa
-
+    def factorized(self) -> tuple[Codes, Names]:
         encoded: Any = self.words.dictionary_encode().combine_chunks()
         codes, words = cast(Codes, np.from_dlpack(encoded.indices)), encoded.dictionary
         if self.codes is not None:
@@ -111,7 +106,8 @@ def names_in(column: Column) -> list[str]:
 def taken(column: Column, positions: NDArray[np.integer]) -> Column:
     """The values at some flat positions, in the shape of the positions. No text is copied."""
     if not isinstance(column, Names):
-        return column.take(positions)
+        values: Column = column.take(positions)
+        return values
     codes = positions if column.codes is None else column.codes.take(positions)
     first_text = int((positions == column.first_text).argmax()) if positions.size else 0
     return Names(column.words, positions.shape, column.from_file, first_text, codes.ravel())
@@ -121,8 +117,6 @@ def blanks(column: Column) -> NDArray[np.bool_] | None:
     """Flat flags for the names that are empty, as a missing id is. None if there are none."""
     if not isinstance(column, Names):
         return None
-    import pyarrow.compute as pc
-
     lengths: Any = pc.binary_length(column.words)
     is_blank: NDArray[np.bool_] = np.from_dlpack(lengths.combine_chunks()) == 0
     if column.codes is not None and is_blank.any():
@@ -133,8 +127,6 @@ def blanks(column: Column) -> NDArray[np.bool_] | None:
 
 def renamed(column: Column, where: NDArray[np.bool_], name: str) -> Names:
     """The column as names, with one name in place of the values that flat flags pick."""
-    import pyarrow as pa
-
     if not isinstance(column, Names):
         codes, distinct = factorize(column)
         column = Names.coded(codes.reshape(column.shape), names_in(distinct))

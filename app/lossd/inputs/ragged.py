@@ -73,7 +73,7 @@ class Ragged:
     def _was_null(self, row: int) -> bool:
         return self.is_null is not None and bool(self.is_null[row])
 
-    def align(self, other: "Column | Ragged", *path: str) -> Column:
+    def align(self, other: Column | Ragged, *path: str) -> Column:
         """Another field's value for each of these values, flat.
 
         It may hold one value a row, or rows as long as these, with or without the opening nulls.

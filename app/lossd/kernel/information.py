@@ -47,7 +47,7 @@ def several_measures(measures: Sequence[Measure], *sides: Rows) -> Sequence[Floa
     """Each measure's values, with the distributions worked out once for them all."""
 
     def formula(*blocks: Floats) -> list[Floats]:
-        distributions = [*map(_distribution, sides, blocks)]
+        distributions = [*map(_distribution, sides, blocks, strict=True)]
         return [measure(*distributions) for measure in measures]
 
     return blockwise(formula, *[side.values for side in sides])

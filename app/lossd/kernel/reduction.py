@@ -31,7 +31,8 @@ def to_unit(nats: Floats, unit: Unit) -> Floats:
 @np.errstate(all="ignore")
 def weigh(values: Floats, weights: Array, out: Floats | None = None) -> Floats:
     """Each record's values times its weight, where a weight of 0 drops even an infinite value."""
-    weighted: Floats = np.multiply(values, weights[:, None] if values.ndim > 1 else weights, out)
+    by_record = weights[:, None] if values.ndim > 1 else weights
+    weighted: Floats = np.multiply(values, by_record, out=out)
     if not weights.all():
         weighted[weights == 0] = 0.0
     return weighted

@@ -5,6 +5,7 @@ list leaves out, and `cap` is the most that any one unlisted token can have.
 """
 
 import numpy as np
+lazy from scipy.special import entr, rel_entr
 
 from lossd.kernel.blocks import Array, Floats
 
@@ -28,8 +29,6 @@ def loss_at_least(rest: Floats, cap: Floats) -> Floats:
 @np.errstate(all="ignore")
 def entropy_at_least(probabilities: Floats, positions: Array, rest: Floats, cap: Floats) -> Floats:
     """−Σ p·log p, which is least when the unlisted tokens are as few as the cap allows."""
-    from scipy.special import entr
-
     remainder = np.fmod(rest, cap)
     of_rest = np.where(cap > 0, (remainder - rest) * np.log(cap) + entr(remainder), 0.0)
     entropies: Floats = np.add(np.bincount(positions, entr(probabilities), len(rest)), of_rest)
@@ -41,8 +40,6 @@ def kl_at_least(p: Floats, q: Floats, positions: Array, count: int) -> Floats:
 
     All other tokens are pooled into one, and pooling never raises a divergence.
     """
-    from scipy.special import rel_entr
-
     p_rest, q_rest = unlisted(p, positions, count), unlisted(q, positions, count)
     pooled = rel_entr(p_rest, np.maximum(q_rest, ROUNDING))
     bounds: Floats = np.maximum(np.bincount(positions, rel_entr(p, q), count) + pooled, 0.0)

@@ -8,9 +8,11 @@ import math
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
+lazy import pyarrow as pa
+lazy from ml_dtypes import bfloat16
 
 from lossd.errors import InvalidError
 from lossd.formats.json.arrays import read_array
@@ -20,6 +22,10 @@ from lossd.inputs.names import name_of
 from lossd.inputs.ragged import Ragged
 from lossd.kernel.blocks import Array
 from lossd.limits import UNLIMITED
+lazy from lossd.formats.tables.buffers import chunks_of
+lazy from lossd.formats.tables.cells import to_column as read_cells
+lazy from lossd.formats.tables.readable import readable
+lazy from lossd.formats.tables.text import Notation, read_numpy_text
 
 KERNEL_TYPES = frozenset(map(np.dtype, "?bBhHiIlLqQefd"))
 _EXACT_INTEGERS = 2.0**53
@@ -36,7 +42,7 @@ class _HasArray(Protocol):
     def __array__(self) -> Any: ...
 
 
-ArrayLike: TypeAlias = Iterable[Any] | _HasArray | float
+type ArrayLike = Iterable[Any] | _HasArray | float
 """A list, any library's array or column, or after a table the names of its columns."""
 
 
@@ -75,8 +81,6 @@ def to_column(value: Any, reading: Reading) -> ReadColumn:
     if value.dtype.kind in "OT":
         return _from_sequence(value.tolist(), reading)
     if value.dtype.kind in "USM":
-        from lossd.formats.tables.text import read_numpy_text
-
         return read_numpy_text(value.astype(str) if value.dtype.kind == "M" else value, reading)
     return _as_kernel_type(value)
 
@@ -102,8 +106,6 @@ def _from_tensor(tensor: Any) -> Array:
         raise InvalidError(f"is on the device {tensor.device}; move it with .cpu()")
     tensor = tensor.detach().to_dense()
     if tensor.dtype == torch.bfloat16:
-        from ml_dtypes import bfloat16
-
         halves: Array = tensor.view(torch.int16).numpy().view(bfloat16)
         return halves
     is_float8 = tensor.is_floating_point() and tensor.element_size() == 1
@@ -177,18 +179,11 @@ def _as_json(item: Any) -> Any:
 
 def to_arrow(column: Any) -> Any:
     """Any library's column as Arrow holds it. Cells of mixed types become text, as in a CSV."""
-    import pyarrow as pa
-
-    from lossd.formats.tables.buffers import chunks_of
-    from lossd.formats.tables.readable import readable
-
     chunks = chunks_of(cells := _as_arrow(column))
     return pa.chunked_array(list(map(readable, chunks))) if chunks else cells
 
 
 def _as_arrow(column: Any) -> Any:
-    import pyarrow as pa
-
     if isinstance(column, pa.Array | pa.ChunkedArray):
         return column
     if is_instance(column, "polars", "Series") and column.dtype != sys.modules["polars"].Object:
@@ -216,7 +211,4 @@ def _is_blank(cell: object) -> bool:
 
 
 def _from_arrow(cells: Any, reading: Reading) -> ReadColumn:
-    from lossd.formats.tables.cells import to_column as read_cells
-    from lossd.formats.tables.text import Notation
-
     return read_cells(cells, reading, Notation(), Budget(UNLIMITED))

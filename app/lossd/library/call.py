@@ -20,7 +20,7 @@ class Call(NamedTuple):
     selection: Selection
 
     @classmethod
-    def of(cls, operation: type[Operation], table: Any, keywords: Mapping[str, Any]) -> "Call":
+    def of(cls, operation: type[Operation], table: Any, keywords: Mapping[str, Any]) -> Call:
         try:
             selection = select(keywords, keywords_of(operation), table is not None)
         except InvalidError as error:

@@ -4,6 +4,8 @@ from copy import deepcopy
 from functools import partial
 from typing import Any
 
+lazy from dask.delayed import delayed
+
 from lossd.library.batches import BatchReader, Place
 from lossd.library.call import Call
 from lossd.library.streaming import Total, tally_of
@@ -14,8 +16,6 @@ _TALLIES_PER_MERGE = 8
 
 
 def score_partitions(call: Call) -> dict[str, Any]:
-    from dask.delayed import delayed
-
     frame, reader = call.table, BatchReader(call)
     for number, partition in enumerate(frame.to_delayed()):
         reader = delayed(partial(_settled, reader, number))(partition).compute()
@@ -39,7 +39,7 @@ def score_partitions(call: Call) -> dict[str, Any]:
 def _only_used(frame: Any, used: Any) -> Any:
     """Dask then reads no other column from storage."""
     choices = used["columns"].values()
-    names = {name for each in choices for name in ([each] if isinstance(each, str) else each)}
+    names = {*([each] if isinstance(each, str) else each) for each in choices}
     return frame[[column for column in frame.columns if str(column) in names]]
 
 

@@ -2,17 +2,17 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import cast
 from urllib.parse import unquote
+
+lazy import pyarrow as pa
 
 from lossd.formats.document import Selection
 from lossd.formats.source import Reading, Source
 from lossd.inputs.flaws import ReadColumn
 from lossd.inputs.names import folded
 from lossd.library.arrays import to_column
-
-if TYPE_CHECKING:
-    from lossd.formats.tables.table import Table
+lazy from lossd.formats.tables.table import Table
 
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
@@ -30,7 +30,7 @@ def with_partition(path: Path, selection: Selection, source: Source) -> Source:
 class _Partition(Source):
     """A table, and after its own columns some that have one value in every row."""
 
-    def __init__(self, table: "Table", values: Mapping[str, str]) -> None:
+    def __init__(self, table: Table, values: Mapping[str, str]) -> None:
         self.names, self.first_row = [*table.names, *values], table.first_row
         self._table = table
         self._values = dict(enumerate(values.values(), len(table.names)))
@@ -42,8 +42,6 @@ class _Partition(Source):
     def column(self, position: int, reading: Reading) -> ReadColumn:
         if position not in self._values:
             return self._table.column(position, reading)
-        import pyarrow as pa
-
         text = self._values[position].encode(errors="replace").decode()
         cell = pa.scalar(None if text == _NO_VALUE else text, pa.string())
         return to_column(pa.repeat(cell, self._table.row_count), reading)

@@ -59,7 +59,7 @@ def files_at(place: str | os.PathLike[str]) -> list[Path]:
     matches = [Path(text)] if os.path.lexists(text) else _matching(text)
     if not matches:
         raise UnreadableError(f"{printable(text)}: There is no such file or folder.")
-    found = sorted((file for match in matches for file in _within(match)), key=_natural_order)
+    found = sorted((*_within(match) for match in matches), key=_natural_order)
     # `**` matches a folder and also what it holds, and a link such as `latest` repeats a folder.
     files: dict[str, Path] = {}
     for file in found:
@@ -93,7 +93,7 @@ def _within(path: Path) -> list[Path]:
         entries = [entry for entry in path.iterdir() if not entry.name.startswith(_NOTES)]
     except OSError as error:
         raise UnreadableError(f"{printable(str(path))}: {error.strerror}.") from None
-    return [file for entry in entries if _may_hold_data(entry) for file in _within(entry)]
+    return [*_within(entry) for entry in entries if _may_hold_data(entry)]
 
 
 def _may_hold_data(entry: Path) -> bool:

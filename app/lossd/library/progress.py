@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+lazy from tqdm import tqdm
+
 
 @contextmanager
 def progress(parts: Iterable[Any]) -> Iterator[Callable[[int], object]]:
@@ -13,7 +15,6 @@ def progress(parts: Iterable[Any]) -> Iterator[Callable[[int], object]]:
     if sys.stderr is None or not sys.stderr.isatty():
         yield lambda _: None
         return
-    from tqdm import tqdm
 
     class Bar(tqdm):  # type: ignore[type-arg]
         monitor_interval = 0  # Otherwise a thread outlives the call.

@@ -82,7 +82,7 @@ def _keyword(name: str, role: Role, field: FieldInfo | None) -> Keyword:
         return Keyword(name, role, _HINTS[role.kind], None, READER_OPTIONS[name].description)
     parts = list(_parts(field.annotation))
     literals = [] if role.is_column else [part for part in parts if get_origin(part) is Literal]
-    choices = tuple(choice for literal in literals for choice in get_args(literal))
+    choices = tuple(*get_args(literal) for literal in literals)
     hint = "ArrayLike" if role.is_column else _HINTS.get(role.kind, "Any")
     if role.models_field:
         hint = "ArrayLike | Mapping[str, Any]"

@@ -1,7 +1,6 @@
 """Recognise a table in memory, and fill a request's fields from it."""
 
 from collections.abc import Mapping
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from lossd.library.arrays import is_array, is_instance
 from lossd.library.call import keywords_of
 from lossd.library.keywords import select
 from lossd.operations.operation import Operation
+lazy from lossd.library.frames import Arrays, Frame
 
 _LIST_OPTIONS = frozenset({Kind.CLASSES, Kind.KEYWORDS, Kind.NUMBER_LIST})
 
@@ -68,8 +68,6 @@ def _without_keywords(
 
 
 def _as_frame(table: Any) -> Source | None:
-    from lossd.library.frames import Arrays, Frame  # They load pyarrow, which arrays do not need.
-
     if isinstance(table, Mapping):
         return Arrays(table)
     if is_instance(table, "pandas", "DataFrame"):
@@ -93,7 +91,7 @@ def _as_frame(table: Any) -> Source | None:
     if isinstance(table, list) and table and _is_record(table[0]):
         if not all(isinstance(record, Mapping) for record in table):
             return None
-        keys = list(dict.fromkeys(chain.from_iterable(table)))
+        keys = list(dict.fromkeys(*row for row in table))
         return Frame(keys, lambda at: [record.get(keys[at]) for record in table])
     return None
 

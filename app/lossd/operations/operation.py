@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cache
-from typing import Any, ClassVar, TypeVar, get_args, get_origin
+from typing import Any, ClassVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, GetJsonSchemaHandler, TypeAdapter, with_config
 from typing_extensions import is_typeddict
@@ -11,8 +11,6 @@ from lossd.errors import InvalidError
 from lossd.inputs.records import counted_records
 from lossd.inputs.roles import Fields, Kind, Role
 from lossd.kernel.blocks import Array
-
-Answer = TypeVar("Answer", bound=type)
 
 _PLAIN_KINDS = (
     (tuple, Kind.KEYWORDS),
@@ -23,7 +21,7 @@ _PLAIN_KINDS = (
 )
 
 
-def described(answer: Answer) -> Answer:
+def described[Answer: type](answer: Answer) -> Answer:
     """For an answer's TypedDict: the docstring under each field describes it in the spec."""
 
     def with_inherited(schema: Any, handler: GetJsonSchemaHandler) -> Any:

@@ -1,7 +1,7 @@
 """From a request's values to the request, forgiving what cannot change the answer."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
@@ -12,14 +12,12 @@ from lossd.inputs.flaws import Flawed, FlawError
 from lossd.inputs.roles import Kind
 from lossd.operations.operation import Operation
 
-Request = TypeVar("Request", bound=Operation)
-
 _SINGLE = (str, int, float)
 _WANTS_ONE = {"bool_type", "float_type", "int_type", "string_type", "literal_error"}
 _WANTS_LIST = {"list_type", "tuple_type"}
 
 
-def validated(operation: type[Request], values: Mapping[str, Any]) -> Request:
+def validated[Request: Operation](operation: type[Request], values: Mapping[str, Any]) -> Request:
     """Valid input takes one pass. Otherwise the request is built on placeholders, and is asked
     which of its records count."""
     validate = operation.__pydantic_validator__.validate_python

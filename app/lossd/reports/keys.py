@@ -5,6 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+lazy import pyarrow as pa
+lazy import pyarrow.compute as pc
 
 from lossd.inputs.names import Column, Names, names_in
 from lossd.kernel.evaluation.hashing import Keys, hash_texts
@@ -27,8 +29,6 @@ def with_whole_numbers(names: Column) -> Column:
     """The names with 112 for 112.0, which is how pandas writes it in any shard that has a gap."""
     if not isinstance(names, Names):
         return names
-    import pyarrow.compute as pc
-
     words: Any = names.words
     if not pc.any(pc.ends_with(words, ".0")).as_py():
         return names
@@ -42,8 +42,6 @@ def keys_of_texts(texts: list[str]) -> Keys:
 
 
 def _in_arrow(names: Column) -> Any:
-    import pyarrow as pa
-
     if isinstance(names, Names):
         return names.texts.cast(pa.large_string()).combine_chunks()
     if names.dtype.kind == "f":

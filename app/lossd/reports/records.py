@@ -32,12 +32,12 @@ class Clusters(NamedTuple):
     """Whether runs of records stand in for the clusters, should the data hold only one."""
 
     @classmethod
-    def of_items(cls, items: int, size: int) -> "Clusters":
+    def of_items(cls, items: int, size: int) -> Clusters:
         """Each item of the first axis is a cluster."""
         return cls(None if items == size else np.arange(items).repeat(size // items))
 
     @classmethod
-    def named(cls, names: Column, size: int, items: int) -> "Clusters":
+    def named(cls, names: Column, size: int, items: int) -> Clusters:
         """One name for each record or each item. The records of an item with none are a cluster."""
         sent_codes, distinct = factorize(with_whole_numbers(names))
         keys = keys_of(distinct)
@@ -125,7 +125,7 @@ class Records:
         return flags
 
     @cached_property
-    def cluster_splits(self) -> list["ClusterSplit"]:
+    def cluster_splits(self) -> list[ClusterSplit]:
         return [ClusterSplit(self, self._clusters, parts) for parts in self._partitions]
 
     @cached_property

@@ -40,7 +40,7 @@ class Tally:
         return cls(batch.options, records.groups, *totals, **sections)
 
     @np.errstate(all="ignore")
-    def merge(self, later: "Tally") -> None:
+    def merge(self, later: Tally) -> None:
         """Take in the records that come next. `later` is of no use afterwards."""
         self._check_alike(later)
         self.weight_exponent = self.weight_exponent if self.weight else later.weight_exponent
@@ -83,7 +83,7 @@ class Tally:
     def _sections(self) -> list[Section]:
         return [getattr(self, name) for name in self._section_types()]
 
-    def _check_alike(self, later: "Tally") -> None:
+    def _check_alike(self, later: Tally) -> None:
         if (self.kind, self.options) != (later.kind, later.options):
             ours, theirs = (_settings(each) for each in (self, later))
             name = next(name for name in ours | theirs if ours.get(name) != theirs.get(name))

@@ -50,7 +50,9 @@ def test_urllib_reads_a_refusal_after_it_has_sent_everything(strict, framing, pa
 
 def test_a_refused_body_is_not_read_for_ever(strict):
     with socket.create_connection(("127.0.0.1", strict.port)) as sender:
-        sender.sendall(f"POST {PATH} HTTP/1.1\r\ncontent-length: {10**15}\r\n\r\n".encode())
+        head = f"POST {PATH} HTTP/1.1\r\nhost: lossd\r\ncontent-length: {10**15}\r\n\r\n"
+        sender.sendall(head.encode())
+        assert sender.recv(12) == b"HTTP/1.1 413"
         with pytest.raises(ConnectionError):
             wait_until(lambda: sender.sendall(bytes(1000)), 30)
 

@@ -125,7 +125,7 @@ def test_it_serves_without_what_windows_lacks_and_loads_pyarrow_only_for_a_table
     code = (
         "import os, signal, sys\n"
         "sys.modules.update(dict.fromkeys(['uvloop', 'pyarrow']))\n"
-        "del os.getpgid, os.sched_getaffinity, signal.SIGHUP\n"
+        "del os.getpgid, signal.SIGHUP\n"
     )
     with Server(wrapper=hooked(tmp_path, code)) as server:
         for body in (SMALL, LARGE):

@@ -62,6 +62,7 @@ def test_answers_are_whole_and_idle_connections_are_closed():
 
 def test_an_offer_to_upgrade_is_declined_for_each_of_many_pipelined_requests():
     offer = b"connection: Upgrade, HTTP2-Settings\r\nupgrade: h2c\r\nhttp2-settings: AAEAAEAA\r\n"
+    offer += b"host: lossd\r\n"
     head = b"POST %b HTTP/1.1\r\n%bcontent-length: %d\r\n\r\n" % (PATH.encode(), offer, len(SMALL))
     tunnel = b"CONNECT /healthz HTTP/1.1\r\n%b\r\n" % offer
     answers, refused = read_until_closed((head + SMALL) * 1_200, tunnel)
@@ -77,7 +78,7 @@ def test_a_small_success_needs_no_task_and_is_the_same_answer(monkeypatch):
         await ordinary(self, scope, receive, send)
 
     def request(name, body, more=b""):
-        head = b"POST %b HTTP/1.1\r\nname: %b\r\n%b" % (PATH.encode(), name, more)
+        head = b"POST %b HTTP/1.1\r\nhost: lossd\r\nname: %b\r\n%b" % (PATH.encode(), name, more)
         return head + b"content-length: %d\r\n\r\n%b" % (len(body), body)
 
     monkeypatch.setattr(Gateway, "__call__", spy)

@@ -30,7 +30,7 @@ def version_1(quota):
 def test_the_default_is_the_whole_cpus_within_the_limits(
     tmp_path, monkeypatch, cpus, files, expected
 ):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(cpus), raising=False)
+    monkeypatch.setattr(os, "process_cpu_count", lambda: cpus)
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)

@@ -22,7 +22,7 @@ class Choice(NamedTuple):
     """For a pattern of classes, what `*` stands for in each column's name."""
     reading: Reading = Reading.NUMBERS
 
-    def keeping(self, places: Sequence[int]) -> "Choice":
+    def keeping(self, places: Sequence[int]) -> Choice:
         """A pattern's choice with only the columns at these places in it, in this order."""
         return self._replace(
             positions=[self.positions[at] for at in places], stems=[self.stems[at] for at in places]

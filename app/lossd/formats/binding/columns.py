@@ -12,6 +12,7 @@ from lossd.inputs.flaws import Flawed, ReadColumn, index_of, rectangular, side_b
 from lossd.inputs.names import Column, Names, taken
 from lossd.inputs.ragged import Ragged
 from lossd.kernel.blocks import Array
+lazy from lossd.formats.tables.utf8 import first_unreadable, not_text
 
 
 class ColumnReader:
@@ -70,7 +71,7 @@ class ColumnReader:
         if not isinstance(column, Flawed):
             return values
         flags, describe = (column.is_flawed[flat], column.is_missing[flat]), column.describe
-        return Flawed(values, *flags, lambda at: describe(flat[at]), column.is_flawed_row)
+        return Flawed(values, *flags, lambda at: describe(flat.item(at)), column.is_flawed_row)
 
     def _take(self, choice: Choice, at: int) -> ReadColumn:
         """A column that is used, and is not kept here any longer."""
@@ -84,8 +85,6 @@ class ColumnReader:
         return column
 
     def _check_encoding(self, position: int, column: ReadColumn) -> None:
-        from lossd.formats.tables.utf8 import first_unreadable, not_text
-
         values = values_of(column)
         names = values.values if isinstance(values, Ragged) else values
         if isinstance(names, Names) and (at := first_unreadable(names.texts)) is not None:

@@ -19,7 +19,7 @@ def choose(field: str, role: Role, text: str, path: Path, header: Header) -> Cho
 
 def fill_patterns(choices: list[Choice], header: Header) -> list[Choice]:
     """Give each pattern the columns that fit it and that nothing else takes."""
-    taken = {position for choice in choices for position in choice.positions}
+    taken = {*choice.positions for choice in choices}
     matches: dict[str, dict[str, int]] = {}
     # The longer pattern goes first, so that `p_*` leaves `p_new_*` its columns.
     for choice in sorted(choices, key=lambda choice: -len(choice.text)):

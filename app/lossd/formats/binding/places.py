@@ -53,7 +53,7 @@ class Places:
                 columns.setdefault(choice.field, []).extend(taken)
             else:
                 columns[choice.field] = taken[0]
-        used = {position for choice in self.choices for position in choice.positions}
+        used = {*choice.positions for choice in self.choices}
         unused = (name[:_LONGEST_UNUSED_NAME] for at, name in enumerate(names) if at not in used)
         return {"columns": columns, "unused": [*islice(unused, _MOST_UNUSED)]}
 

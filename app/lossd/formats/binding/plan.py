@@ -108,7 +108,7 @@ def _named(
 
 def _joined(parts: list[Choice], header: Header) -> Choice:
     """A field that is named several times, by columns or by patterns, takes them all in order."""
-    taken = {position for part in parts for position in part.positions}
+    taken = {*part.positions for part in parts}
     positions: list[int] = []
     for part in parts:
         found = part.positions or [*header.match(part.text, taken, part.field).values()]

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy import pyarrow as pa
 
 from lossd.errors import Error, InvalidError, Path
 from lossd.formats.document import Body
@@ -82,8 +83,6 @@ _NAME_READERS: dict[int, ListReader] = {
 
 
 def _as_names(parts: list[Any], shape: tuple[int, ...], first_text: int) -> Names:
-    import pyarrow as pa
-
     return Names(pa.chunked_array(parts), shape, first_text=first_text)
 
 
@@ -148,7 +147,7 @@ class _ArrayReader:
             return None
         kept = np.flatnonzero(~is_bare & (states != EMPTY_LIST))
         values = taken(self._join(parts, (self._count,)), kept)
-        flat = _with_states(values, states[kept], lambda at: self._describe(kept[at]))
+        flat = _with_states(values, states[kept], lambda at: self._describe(kept.item(at)))
         lengths = np.bincount(rows[kept], minlength=rows[-1] + 1)
         return in_rows(flat, lengths, np.bincount(rows[is_bare], minlength=lengths.size) > 0, shape)
 
@@ -211,8 +210,6 @@ class _ArrayReader:
         return self._as_text(part, states, self._count) if isinstance(part, list) else part
 
     def _as_text(self, values: list[Any], states: Array, start: int) -> Any:
-        import pyarrow as pa
-
         texts = (
             at for at, x in enumerate(values) if not (states[at] or scalars.is_exact_number(x))
         )

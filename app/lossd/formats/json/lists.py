@@ -7,14 +7,11 @@ from typing import Any
 
 import numpy as np
 import orjson
+import simdjson
+lazy import pyarrow as pa
 
 from lossd.formats.document import Body
 from lossd.kernel.blocks import Array, Floats
-
-try:
-    import simdjson
-except ImportError:  # It has no wheel for Python 3.14.
-    simdjson = None  # type: ignore[assignment]
 
 ListReader = Callable[[Body], Any]
 
@@ -27,29 +24,17 @@ _LONG_LIST_BYTES = 4096
 class _PerThread(threading.local):
     def __init__(self) -> None:
         # A parser keeps its buffers between calls, and serves one document at a time.
-        self.parser: Any = simdjson and simdjson.Parser()
+        self.parser: Any = simdjson.Parser()
 
 
 _per_thread = _PerThread()
 
 
-def _finite_by_simdjson(text: Body) -> Floats | None:
+def _finite(text: Body) -> Floats | None:
     try:
         return np.frombuffer(_per_thread.parser.parse(text).as_buffer(of_type="d"))
-    except (ValueError, TypeError, RuntimeError):
+    except ValueError, TypeError, RuntimeError:
         return None
-
-
-def _finite_by_orjson(text: Body) -> Floats | None:
-    # Every JSON value but a number or a list holds one of these bytes.
-    if any(byte in text for byte in b'"{ul') or (values := _loads(text)) is None:
-        return None
-    if text.find(b"[", 1) > 0:
-        values = _loads(b"[" + text.translate(None, b"[]") + b"]")
-    return None if values is None else np.fromiter(values, np.float64, len(values))
-
-
-_finite = _finite_by_simdjson if simdjson else _finite_by_orjson
 
 
 def _loads(text: Body) -> Any:
@@ -112,8 +97,6 @@ def booleans(text: Body) -> Array | None:
 
 def texts(text: Body) -> Any:
     """As Arrow strings."""
-    import pyarrow as pa
-
     try:
         strings = pa.array(_loads(text), pa.string(), from_pandas=False)
     except TypeError:

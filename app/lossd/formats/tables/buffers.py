@@ -1,13 +1,13 @@
 """Views between Arrow and NumPy. pyarrow's own import pandas if they can, and take longer."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from lossd.kernel.blocks import Array
 
-Cells: TypeAlias = Any
+type Cells = Any
 """An Arrow array, chunked or not, whose type is known only once the file is read."""
 
 BLOCK_CELLS = 1 << 15

@@ -155,7 +155,7 @@ def _as_floats(decimals: Cells) -> Cells:
         parts = [block.cast(pa.string()).cast(pa.float64()) for block in blocks]
     except pa.ArrowException:
         raise _unreadable(decimals.type) from None
-    return pa.chunked_array([chunk for part in parts for chunk in chunks_of(part)], pa.float64())
+    return pa.chunked_array([*chunks_of(part) for part in parts], pa.float64())
 
 
 def _as_text(cells: Cells) -> Cells:

@@ -21,7 +21,7 @@ def refusing_faults(format_name: str) -> Iterator[None]:
     """Turn a library's complaint about a file into a refusal."""
     try:
         yield
-    except (Error, MemoryError):
+    except Error, MemoryError:
         raise
     except _FAULTS as error:
         # Arrow's words are kept short, as they may quote the file.

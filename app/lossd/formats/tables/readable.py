@@ -27,11 +27,11 @@ _KEPT, _LONGEST_WHOLE = 80, 100
 _BLOCK_TEXTS = 1024
 
 
-def is_extension(field: "pa.Field[Any]") -> bool:
+def is_extension(field: pa.Field[Any]) -> bool:
     return _NAME in (field.metadata or ())
 
 
-def readable(array: Cells, field: "pa.Field[Any] | None" = None) -> Cells:
+def readable(array: Cells, field: pa.Field[Any] | None = None) -> Cells:
     """UUIDs and pandas' periods as text, and any other array as it is.
 
     Where pandas is not loaded, only the field's metadata says that integers are periods.

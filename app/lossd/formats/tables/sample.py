@@ -40,7 +40,7 @@ def _some_rows(cells: Cells, run_rows: int) -> Cells:
     """Runs of rows from all over the column, which may be sorted."""
     step = max(len(cells) // _RUNS, run_rows)
     runs = (cells.slice(start, run_rows) for start in range(0, len(cells), step))
-    return pa.chunked_array([chunk for run in runs for chunk in chunks_of(run)], cells.type)
+    return pa.chunked_array([*chunks_of(run) for run in runs], cells.type)
 
 
 def _names(column: ReadColumn) -> list[str]:

@@ -160,6 +160,6 @@ def read_numpy_text(array: Array, reading: Reading) -> Column | Flawed:
         raise InvalidError("holds text that is not Unicode")
     try:
         texts = pa.array(flat).cast(pa.string())
-    except (pa.ArrowException, UnicodeError):
+    except pa.ArrowException, UnicodeError:
         raise InvalidError("holds text that is not Unicode") from None
     return read_text(texts, array.shape, reading, Notation())

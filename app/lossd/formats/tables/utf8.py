@@ -122,7 +122,7 @@ def _codec(charset: str) -> codecs.CodecInfo:
         codec = codecs.lookup(charset[:40])
         if codec.name not in _NOT_CHARSETS and b"0000".decode(codec.name, "replace"):
             return codec
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         pass
     raise UnsupportedError(f"The charset {quote(charset)} is not known; try utf-8 or cp1252.")
 

@@ -95,20 +95,28 @@ def from_objects(cells: Cells, budget: Budget) -> tuple[Cells, Malformed | None]
     return cells, None
 
 
+def _field(objects: Cells, name: str, kind: pa.DataType) -> Cells:
+    return pc.struct_field(objects, name).cast(kind)
+
+
+def _items(lists: Cells) -> Cells:
+    return pc.list_flatten(lists)
+
+
 def _from_spark(vectors: Cells, budget: Budget) -> tuple[Cells, Malformed | None]:
-    values = pc.struct_field(vectors, "values").cast(_NUMBERS)
-    types = pc.struct_field(vectors, "type").cast(pa.int64()).fill_null(_SPARK_DENSE)
+    values = _field(vectors, "values", _NUMBERS)
+    types = _field(vectors, "type", pa.int64()).fill_null(_SPARK_DENSE)
     is_sparse = to_numpy(types) != _SPARK_DENSE
     if not is_sparse.any():
         return values, None
-    counts, numbers = lengths_of(values), pc.list_flatten(values).fill_null(np.nan)
-    sizes = to_numpy(pc.struct_field(vectors, "size").cast(pa.int32()).fill_null(0))
+    counts, numbers = lengths_of(values), _items(values).fill_null(np.nan)
+    sizes = to_numpy(_field(vectors, "size", pa.int32()).fill_null(0))
     sizes = np.where(is_sparse, sizes.clip(0), counts)
-    indices = pc.struct_field(vectors, "indices").cast(pa.large_list(pa.int64()))
+    indices = _field(vectors, "indices", pa.large_list(pa.int64()))
     is_wrong = (index_counts := lengths_of(indices)) != counts * is_sparse
     rows = np.repeat(np.arange(len(counts)), counts)
     places = np.arange(len(rows)) - (counts.cumsum() - counts)[rows]
-    stated = to_numpy(pc.list_flatten(indices).fill_null(-1))
+    stated = to_numpy(_items(indices).fill_null(-1))
     places[(is_sparse & ~is_wrong)[rows]] = stated[np.repeat(~is_wrong, index_counts)]
     is_wrong[rows[(places < 0) | (places >= sizes[rows])]] = True
     sizes[is_wrong], is_kept = 0, ~is_wrong[rows]
@@ -124,14 +132,14 @@ def class_names(cells: Cells) -> list[str] | None:
     is_list = pa.types.is_list(cells.type) or pa.types.is_large_list(cells.type)
     if not (len(cells) and is_list and _has_fields(cells.type.value_type, "label", "score")):
         return None
-    first = pc.list_flatten(cells.slice(int(lengths_of(cells).argmax()), 1))
+    first = _items(cells.slice(int(lengths_of(cells).argmax()), 1))
     labels: list[str] = _labels(first).to_pylist()
     return labels
 
 
 def _labels(items: Cells) -> Cells:
     try:
-        return pc.struct_field(items, "label").cast(pa.string()).fill_null("")
+        return _field(items, "label", pa.string()).fill_null("")
     except pa.ArrowException:
         raise InvalidError("holds objects whose labels are not names") from None
 
@@ -141,7 +149,7 @@ def _from_labelled_scores(
 ) -> tuple[Cells, Malformed | None]:
     lengths = lengths_of(lists)
     budget.limits.check_numbers(int(lengths.sum()))
-    items, rows = pc.list_flatten(lists), np.repeat(np.arange(len(lengths)), lengths)
+    items, rows = _items(lists), np.repeat(np.arange(len(lengths)), lengths)
     found: Cells = pc.index_in(_labels(items), pa.array(classes, pa.string()))
     columns = to_numpy(found.fill_null(-1))
     order = np.lexsort((columns, rows))
@@ -149,7 +157,7 @@ def _from_labelled_scores(
     is_wrong[rows[columns[order] != np.arange(len(rows)) - (lengths.cumsum() - lengths)[rows]]] = (
         True
     )
-    scores = to_numpy(pc.struct_field(items, "score").cast(pa.float64()).fill_null(np.nan))
+    scores = to_numpy(_field(items, "score", pa.float64()).fill_null(np.nan))
     detail = f"should score each of {listed(classes, 8)} once; save every class, not the top few"
     kept = order[~is_wrong[rows]]
     return _as_lists(scores[kept], lengths * ~is_wrong, lists, Malformed(is_wrong, detail))

@@ -25,7 +25,7 @@ class TokenBounds(NamedTuple):
 
 
 def token_bounds(choices: Sequence[Choice]) -> TokenBounds:
-    positions = [position for choice in choices for position in choice.positions]
+    positions = [*choice.positions for choice in choices]
     actual = np.array([position.actual.logprob for position in positions])
     cap = np.array([position.cap for position in positions])
     lists = list(map(_known, positions))

@@ -28,7 +28,7 @@ class Token(NamedTuple):
     spelling: bytes | None = None
     """Its bytes. None where they are unknown, or lost: part of a character decodes to U+FFFD."""
 
-    def is_same(self, other: "Token") -> bool:
+    def is_same(self, other: Token) -> bool:
         if self.id is not None and other.id is not None:
             return self.id == other.id
         if self.spelling is not None and other.spelling is not None:

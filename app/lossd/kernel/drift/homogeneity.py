@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+lazy from scipy.special import chdtrc, rel_entr
 
 from lossd.kernel.blocks import Array, Floats
 from lossd.kernel.drift.stability import log_binomial
@@ -28,8 +29,6 @@ def p_value(sample: Array, reference: Array) -> float:
     share = smaller.sum() / totals.sum()
     if totals.min() * share < _LEAST_EXPECTED_COUNT:
         return _fisher(*_pooled(smaller, totals))
-    from scipy.special import chdtrc
-
     expected = totals * share
     return float(
         chdtrc(totals.size - 1, ((smaller - expected) ** 2 / expected).sum() / (1 - share))
@@ -44,8 +43,6 @@ def quantile_p_value(sample: Array, reference: Array) -> float:
     """
     if sample.size == 1:
         return 1.0
-    from scipy.special import chdtrc, rel_entr
-
     table = np.stack([sample, reference])
     expected = np.outer(table.sum(axis=1), table.sum(axis=0) / table.sum())
     williams_correction = 1 + (reference.size + 1) / (6 * reference.sum())

@@ -1,6 +1,7 @@
 """The population stability index (PSI), and how large chance alone makes it."""
 
 import numpy as np
+lazy from scipy.special import betaln, gammaln
 
 from lossd.kernel.blocks import Array, Floats
 
@@ -11,8 +12,6 @@ _POINTS, _POINTS_PER_DEVIATION = 32, 3
 
 def log_binomial(total: Array | int, chosen: Array | int) -> Floats:
     """log C(total, chosen), which is −∞ where there is no such choice."""
-    from scipy.special import gammaln
-
     return np.asarray(gammaln(total + 1.0) - gammaln(chosen + 1.0) - gammaln(total - chosen + 1.0))
 
 
@@ -48,8 +47,6 @@ def expected_quantile_psi(sample: Array, reference: Array, pseudocount: float) -
     has_ties = (reference != np.diff(np.floor(cuts).clip(max=other_size))).any()
     if bins == 1 or has_ties or not reference.all():
         return expected_psi(sample, reference, pseudocount)
-    from scipy.special import betaln
-
     low, high, gaps = cuts[:-1, None], cuts[1:, None], other_size + 1
     squares = (np.ceil(low) - low) ** 2 + np.floor(high) - np.ceil(low) + (high % 1) ** 2
     shares = (high - low) / gaps

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Self
 
 import numpy as np
+lazy from scipy.linalg.lapack import dtrtri
 
 from lossd.kernel.blocks import Array, Floats, highest
 
@@ -35,8 +36,6 @@ class Curvature:
     """The Hessian as R'·R, with R upper triangular. `variables` is X', one row a column of X."""
 
     def __init__(self, root: Array) -> None:
-        from scipy.linalg.lapack import dtrtri
-
         self.column_norms: Floats = np.hypot.reduce(root, axis=0)
         unit_root = root / self.column_norms
         unit_root[np.isnan(unit_root)] = 0.0
@@ -73,7 +72,8 @@ class Curvature:
     def sandwich_root(self, variables: Floats, squared_slopes: Floats, ridge: Floats) -> Floats:
         """A root of H⁻¹·M·H⁻¹, where M is the Hessian with squared slopes for its curvatures."""
         middle = _qr_root(variables, squared_slopes, ridge)
-        return self.inverse_root @ (middle @ self.inverse_root).T
+        root: Floats = self.inverse_root @ (middle @ self.inverse_root).T
+        return root
 
     def newton_step(self, gradient: Floats) -> Floats:
         step: Floats = -(self.inverse_root @ (gradient @ self.inverse_root))

@@ -102,7 +102,7 @@ class Design:
     def standard_errors(self, root: Floats, noise_std: float = 1.0) -> Floats:
         """In the caller's units, where the scaled parameters' covariance is σ²·root·root'."""
         noise, noise_exponent = math.frexp(noise_std)
-        norms = np.hypot.reduce(self._at_origin(root), axis=1)
+        norms = np.asarray(np.hypot.reduce(self._at_origin(root), axis=1))
         errors = self._unscaled(noise * norms, noise_exponent - self._root_weight_exponent)
         if np.isnan(errors).any():
             raise NoFitError(Obstacle.OUT_OF_RANGE)
@@ -116,7 +116,7 @@ class Design:
         return moved
 
     def _unscaled(self, by_parameter: Floats, exponent: int) -> Floats:
-        exponents = np.append(0, self._exponents) if self.has_intercept else self._exponents
+        exponents = np.insert(self._exponents, 0, 0) if self.has_intercept else self._exponents
         unscaled: Floats = np.ldexp(by_parameter, exponent - exponents)
         return unscaled
 

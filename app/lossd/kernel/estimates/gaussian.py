@@ -26,7 +26,8 @@ def normal_log_likelihood(count: float, rms_errors: Floats | float, std: float) 
     """The log-likelihood of `count` errors, which depends only on their root mean square."""
     errors = np.asarray(rms_errors)
     if std == 0:
-        return np.where(errors == 0, math.inf, -math.inf)
+        limits: Floats = np.where(errors == 0, math.inf, -math.inf)
+        return limits
     return -count * gaussian_nll(np.zeros(()), errors, np.asarray(std), ()).losses
 
 

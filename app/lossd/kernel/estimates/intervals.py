@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Callable
 
 import numpy as np
+lazy from scipy.special import betainc, betaincc, erfinv, stdtrit
 
 from lossd.kernel.blocks import Floats
 from lossd.kernel.distribution import nonnegative_product
@@ -19,15 +20,11 @@ _BITS_OF_ONE = 0x3FF << 52
 
 def normal_critical_value(level: float) -> float:
     """How many standard deviations a normal interval reaches on each side."""
-    from scipy.special import erfinv
-
     return math.sqrt(2) * float(erfinv(level))
 
 
 def student_critical_value(level: float, degrees_of_freedom: float) -> float:
     """How many standard errors Student's t interval reaches on each side."""
-    from scipy.special import stdtrit
-
     return abs(float(stdtrit(degrees_of_freedom, (1 - level) / 2)))
 
 
@@ -64,8 +61,6 @@ def beta_interval(alpha: float, beta: float, level: float) -> Interval:
 
     In SciPy 1.17, `betaincinv(1000, 1e9, 0.975)` is 1.9e-6, where the quantile is 1.06e-6.
     """
-    from scipy.special import betainc, betaincc
-
     if min(alpha, beta) > _NEARLY_NORMAL_BETA:
         z = normal_critical_value(level)
         return _nearly_normal_quantile(alpha, beta, -z), _nearly_normal_quantile(alpha, beta, z)

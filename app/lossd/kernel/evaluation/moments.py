@@ -28,7 +28,7 @@ class Moments(NamedTuple):
     of_measures: Floats
     """[6, measures, parts]: the mean, ΣD², ΣDW, ΣD³, ΣD²W and ΣDW²."""
 
-    def pooled(self, parts: Partition) -> "Moments":
+    def pooled(self, parts: Partition) -> Moments:
         """The moments of larger parts, given the one that each present part joins."""
         _, w, ww, www = self.of_weights
         means, dd, dw, ddd, ddw, dww = self.of_measures

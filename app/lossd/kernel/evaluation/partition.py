@@ -63,7 +63,7 @@ class Partition:
         """Each item's entry of an array that has one for each part, along its last axis."""
         return by_part if self.codes is None else by_part.take(self.codes, axis=-1)
 
-    def select(self, items: Array | slice | None) -> "Partition":
+    def select(self, items: Array | slice | None) -> Partition:
         is_same = items is None or self.codes is None
         return self if is_same else Partition(np.asarray(self.codes)[items], self.parts)
 

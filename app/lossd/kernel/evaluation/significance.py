@@ -8,6 +8,7 @@ heavy tails, so an interval here covers both his and Student's, and a test needs
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.special import stdtr, stdtrit
 
 from lossd.kernel.blocks import Floats
 
@@ -22,8 +23,6 @@ class SamplingError(NamedTuple):
 
     @np.errstate(all="ignore")
     def interval(self, mean: Floats, level: float) -> tuple[Floats, Floats]:
-        from scipy.special import stdtrit
-
         critical = -np.asarray(stdtrit(self.degrees_of_freedom, (1 - level) / 2), np.float64)
         below = np.maximum(critical, _inverse_hall(critical, self.skewness))
         above = np.minimum(-critical, _inverse_hall(-critical, self.skewness))
@@ -32,8 +31,6 @@ class SamplingError(NamedTuple):
     @np.errstate(all="ignore")
     def p_value(self, mean: Floats) -> Floats:
         """Two-sided, for a true mean of 0. It is under 1 − level where the interval excludes 0."""
-        from scipy.special import stdtr
-
         t = np.where(mean == 0, 0.0, mean / self.scale)
         size = np.abs(t)
         corrected = np.fmin(size, _hall(size, np.sign(t) * self.skewness))

@@ -8,6 +8,7 @@ after Loader, "Fast and accurate computation of binomial probabilities" (2000).
 from functools import cache
 
 import numpy as np
+lazy from scipy.special import gammaln
 
 from lossd.kernel.blocks import Floats, highest, lowest
 from lossd.kernel.divergence import divergence_terms, power_series
@@ -24,8 +25,6 @@ _TABLED_COUNTS = 1024
 
 
 def _loss_at_best_rate(counts: Floats, log_counts: Floats) -> Floats:
-    from scipy.special import gammaln
-
     direct = gammaln(counts + 1.0) + counts * (1.0 - log_counts)
     inverse = 1.0 / counts
     series = 0.5 * log_counts + LOG_SQRT_TWO_PI + inverse * power_series(inverse**2, _STIRLING)

@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, NotRequired
 
 import numpy as np
 from pydantic import Field
+lazy from scipy.special import expit
 
 from lossd.errors import InvalidError
 from lossd.inputs.arrays import (
@@ -232,7 +233,7 @@ class Calibration(ModelEstimate):
         """How many counted records the cross-entropy would clip. None for logits."""
         if self.probabilities is None:
             return None
-        rows = self.probabilities.reshape(len(labels), -1)
+        rows: Array = self.probabilities.reshape(len(labels), -1)
         rows = rows[:, 0] if rows.shape[1] == 1 else rows
         is_clipped = blockwise(lambda y, p: [loss(y, p, ()).clipped], labels, rows)[0]
         if weights.combined is not None:
@@ -241,7 +242,5 @@ class Calibration(ModelEstimate):
 
 
 def _sigmoid(logits: Floats, slope: float, intercept: float) -> Floats:
-    from scipy.special import expit
-
     probabilities: Floats = blockwise(lambda z: [expit(slope * z + intercept)], logits)[0]
     return probabilities

@@ -62,7 +62,7 @@ class EvaluateCompletions(Reporting):
         return cast(CompletionsReport, self._finished(self.tally()))
 
     def estimated_seconds(self) -> float:
-        choices = (choice for model in self.models.values() for choice in model)
+        choices = (*model for model in self.models.values())
         listed = sum(1 + len(each.others) for choice in choices for each in choice.positions)
         return len(self.models) * _SECONDS_A_MODEL + listed * _SECONDS_A_LISTED_TOKEN
 

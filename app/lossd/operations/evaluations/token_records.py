@@ -66,7 +66,7 @@ class TokenRecords(Evaluation):
         raise NotImplementedError
 
     @cached_property
-    def _aligned(self) -> "TokenRecords":
+    def _aligned(self) -> TokenRecords:
         """This request, with the fields that every report shares in the shape of its records."""
         layout = self._layout
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import AfterValidator, Field
+lazy from scipy.special import erf
 
 from lossd.errors import InvalidError
 from lossd.inputs.arrays import (
@@ -223,8 +224,6 @@ class GaussianCrps(RegressionLoss):
         return _gaussian_operands(self.std, labels, predictions)
 
     def terms(self, std: Floats, residuals: Floats, /, wanted: Wanted) -> Terms:
-        from scipy.special import erf
-
         z = residuals / std
         slopes, densities = erf(z * math.sqrt(0.5)), np.exp(-0.5 * z * z) * math.sqrt(2 / math.pi)
         return Terms(

@@ -47,7 +47,7 @@ def _of_one_score(binary: Suggestion, regression: Suggestion) -> Suggestion:
 
 def _models(suggestion: Suggestion) -> set[str]:
     fields = ("probabilities", "logits", "predictions")
-    return {name for field in fields for name in suggestion.get(field, ())}
+    return {*suggestion.get(field, ()) for field in fields}
 
 
 def _is_whole(suggestion: Suggestion) -> bool:

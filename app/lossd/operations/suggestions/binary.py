@@ -194,7 +194,7 @@ def _of_positive_class(
     scores: list[Profile], labels: Profile | None, positive: str | None
 ) -> list[Profile]:
     """Without the scores of the other class, or of a class that cannot be told."""
-    paired = {each for pair in combinations(scores, 2) if sum_to_one(pair) for each in pair}
+    paired = {*pair for pair in combinations(scores, 2) if sum_to_one(pair)}
     sides = ((each, _side(each, labels, positive, is_paired=each in paired)) for each in scores)
     kept = [each for each, side in sides if side or (side is None and each not in paired)]
     return [each for each in kept if labels is None or _is_borne_out(each, labels, positive)]

@@ -173,7 +173,7 @@ def _with_classes(
 ) -> Suggestion:
     """A bare `*` takes every column that is left, so the classes are listed if there are others."""
     bare = next(model for model in models if model.text == "*")
-    taken = {column for model in models for column in model.columns}
+    taken = {*model.columns for model in models}
     others = [each for each in numeric.values() if each not in taken]
     others = [each for each in others if each.name != suggestion.get("labels")]
     if not others or (bare.field == "probabilities" and not sum_to_one(bare.columns)):

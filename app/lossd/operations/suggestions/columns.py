@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from lossd.operations.suggestions.vocabulary import FILLER, Words, words_in
 
 Suggestion = dict[str, Any]
 
-_Item = TypeVar("_Item")
 _NO_CLASS = {"", "na", "n/a", "#n/a", "#nv", "nan", "null", "<na>"}
 _ROUNDING = 1e-4
 # A few bad cells must not unseat a column of scores: its evaluation will name them.
@@ -92,7 +91,7 @@ def profiles(
     return [column for column in named if column.words not in ((), ("hat",))]
 
 
-def only(items: Iterable[_Item]) -> _Item | None:
+def only[Item](items: Iterable[Item]) -> Item | None:
     found = list(items)
     return found[0] if len(found) == 1 else None
 

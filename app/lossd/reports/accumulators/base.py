@@ -34,7 +34,7 @@ class Accumulator:
         for part in self._parts():
             part.compact()
 
-    def _parts(self) -> Iterator["Accumulator"]:
+    def _parts(self) -> Iterator[Accumulator]:
         return _accumulators_in({field.name: getattr(self, field.name) for field in fields(self)})
 
 

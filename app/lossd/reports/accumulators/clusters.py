@@ -99,11 +99,11 @@ class Runs:
     def moments(self) -> Moments:
         return _moments(self._cut_into(_RUNS).sums, WHOLE)
 
-    def followed_by(self, later: "Runs") -> "Runs":
+    def followed_by(self, later: Runs) -> Runs:
         lengths = np.append(self.lengths, later.lengths)
         both = Runs(lengths, np.concatenate([self.sums, later.sums], axis=1))
         return both._cut_into(_PIECES) if lengths.size > 2 * _PIECES else both
 
-    def _cut_into(self, count: int) -> "Runs":
+    def _cut_into(self, count: int) -> Runs:
         parts = self.pieces(self.lengths, count)
         return Runs(parts.sums(self.lengths), parts.sums(self.sums))

@@ -32,7 +32,7 @@ class ClassSplit:
         if weights is not None or sum(map(len, self._rows)) > labels.size:
             shares = [x if weights is None else x * weights for x in (labels, 1.0 - labels)]
             self._rows = np.flatnonzero(shares[0] > 0), np.flatnonzero(shares[1] > 0)
-            self._weights = [*map(np.take, shares, self._rows)]
+            self._weights = [*map(np.take, shares, self._rows, strict=True)]
 
     def scores(self, scores: Array, cells: int = FINEST) -> ClassScores:
         sides = zip(self._rows, self._weights, strict=True)

@@ -132,7 +132,8 @@ class SharedText(Section):
         reference = batch.options.reference
         texts = batch.choices[reference]
         is_shared = all(
-            len(batch.choices[name]) == len(texts) and all(map(is_same_text, texts, partners))
+            len(batch.choices[name]) == len(texts)
+            and all(map(is_same_text, texts, partners, strict=True))
             for name, partners in batch.partners.items()
         )
         if not (batch.partners and is_shared):

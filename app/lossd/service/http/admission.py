@@ -12,15 +12,13 @@ import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from lossd.errors import TooLargeError
 from lossd.limits import Limits
 from lossd.operations.operation import Operation
 from lossd.service.http.pool import Hangup, Pool
 from lossd.service.settings import MIB, Settings
-
-T = TypeVar("T")
 
 
 class Size(NamedTuple):
@@ -87,7 +85,7 @@ class ThreadLane(Lane):
         self._turns = Pool(threads, wait)
         self._threads = ThreadPoolExecutor(threads, "compute")
 
-    async def compute(self, work: Callable[[Allowance], T], hangup: Hangup) -> T:
+    async def compute[T](self, work: Callable[[Allowance], T], hangup: Hangup) -> T:
         """Do the work off the event loop, once it is its turn and earlier answers leave room."""
         await self._turns.take(1, hangup)
         try:
@@ -115,7 +113,7 @@ class Admission:
             return self.instant
         return self._quick if body_bytes <= QUICK.body_bytes else self._long
 
-    async def compute(
+    async def compute[T](
         self, work: Callable[[Allowance], T], body_bytes: int, hangup: Hangup
     ) -> tuple[T, Lane]:
         """The result of work that is too much for the event loop, and the lane that did it."""

@@ -51,7 +51,7 @@ class MetricsTable(Collector):
     def _rows(self) -> Any:
         return np.frombuffer(self._cells).reshape(-1, self._width)
 
-    def claim_row(self) -> "Meter":
+    def claim_row(self) -> Meter:
         """A worker carries on a dead worker's counts, so that no total ever falls."""
         with self._lock or nullcontext():
             row = next(row for row in self._rows() if not _is_alive(row[_PID]))

@@ -70,7 +70,7 @@ def _choices(schema: Schema) -> list[Schema]:
     """The distinct members of a union, and of any unions within it."""
     if "anyOf" not in schema:
         return [schema]
-    choices = [choice for member in schema["anyOf"] for choice in _choices(member)]
+    choices = [*_choices(member) for member in schema["anyOf"]]
     return [choice for at, choice in enumerate(choices) if choice not in choices[:at]]
 
 

@@ -5,6 +5,8 @@ import struct
 from mmap import mmap
 from typing import Any
 
+lazy import cloudpickle  # type: ignore[import-untyped]
+
 WINDOW_BYTES = 4 << 20
 
 _SIZE = struct.Struct("<Q")
@@ -68,10 +70,8 @@ def _pickled(message: object) -> list[memoryview]:
     buffers: list[pickle.PickleBuffer] = []
     try:
         pickled = pickle.dumps(message, 5, buffer_callback=buffers.append)
-    except (AttributeError, pickle.PicklingError):
+    except AttributeError, pickle.PicklingError:
         # A column with flaws describes them by closures, which only this slower pickler takes.
-        import cloudpickle  # type: ignore[import-untyped]
-
         buffers.clear()
         pickled = cloudpickle.dumps(message, 5, buffers.append)
     return [memoryview(pickled), *(buffer.raw() for buffer in buffers)]

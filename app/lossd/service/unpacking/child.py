@@ -129,5 +129,5 @@ def main() -> None:
         channel.send("ready")
         while True:
             channel.send(_read(watch, *channel.receive()))
-    except (EOFError, BrokenPipeError):
+    except EOFError, BrokenPipeError:
         os._exit(0)

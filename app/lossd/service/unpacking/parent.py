@@ -33,7 +33,7 @@ _ENVIRONMENT = {
 }
 _OUT_OF_MEMORY = re.compile(rb"bad_alloc|memory allocation of|MemoryError|Out of memory")
 
-_idle: list["_Child"] = []
+_idle: list[_Child] = []
 """Each thread that reads has a child to itself, so that a long read never holds up another."""
 
 
@@ -66,7 +66,7 @@ def _pickled(roles: tuple[tuple[str, Role], ...]) -> bytes:
     return pickle.dumps(dict(roles))
 
 
-def _idle_child() -> "_Child":
+def _idle_child() -> _Child:
     with suppress(IndexError):
         while (child := _idle.pop()).process.poll() is not None:
             child.end()
@@ -97,7 +97,7 @@ class _Child:
         try:
             self._channel.send(request)
             return self._channel.receive()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             last_words = self.end()
         except BaseException:
             self.process.kill()

@@ -27,7 +27,7 @@ def is_packed(body: Mapped) -> bool:
     try:
         messages = [*islice(_messages(body), _MOST_MESSAGES)]
         return len(messages) == _MOST_MESSAGES or any(map(_is_packed, messages))
-    except (pa.ArrowException, OSError, EOFError, LookupError, ValueError, struct.error):
+    except pa.ArrowException, OSError, EOFError, LookupError, ValueError, struct.error:
         return True
 
 

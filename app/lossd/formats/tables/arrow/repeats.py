@@ -60,7 +60,7 @@ def _layout(head: bytes, size: int) -> _Layout | None:
         table = pa.ipc.open_stream(source).read_all()
         table.validate()
         names = tuple(table.column_names)
-    except (pa.ArrowException, OSError, ValueError):
+    except pa.ArrowException, OSError, ValueError:
         return None
     if source.tell() < size or any(map(is_extension, table.schema)):
         return None

@@ -188,7 +188,7 @@ def _has_row_names(guess: _Guess) -> bool:
 
 
 def _cells_of(rows: list[Record]) -> list[str]:
-    return [cell for row in rows for cell in row.cells[:SAMPLE_CELLS]]
+    return [*row.cells[:SAMPLE_CELLS] for row in rows]
 
 
 def _counts_up(cells: list[str]) -> bool:

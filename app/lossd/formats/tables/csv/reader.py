@@ -102,7 +102,7 @@ class Csv(Table):
             self.budget.limits.check_numbers(self._count_lines() * len(types))
         items = list(types.items())
         parts = (items[at : at + _COLUMNS_A_PASS] for at in range(0, len(items), _COLUMNS_A_PASS))
-        return [cells for part in parts for cells in self._parse_soundly(dict(part)).columns]
+        return [*self._parse_soundly(dict(part)).columns for part in parts]
 
     def _parse_soundly(self, types: Mapping[int, pa.DataType]) -> pa.Table:
         """Quotes are slow to examine, so that waits for a sign that one of them is bare."""

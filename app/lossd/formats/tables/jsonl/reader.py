@@ -137,7 +137,7 @@ class JsonLines(Table):
             problem = f"{error.msg.removesuffix(' at').lower()} at column {error.colno}"
         except _RepeatedKeyError:
             problem = "it repeats a key"
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             problem = "a value nests too deep, is too long or is not Unicode"
         else:
             if isinstance(row, dict):

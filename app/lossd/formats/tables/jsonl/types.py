@@ -1,7 +1,6 @@
 """The Arrow type that holds some JSON values, and the values as that type."""
 
 from functools import reduce
-from itertools import chain
 from typing import Any
 
 import pyarrow as pa
@@ -40,7 +39,7 @@ def type_of(values: list[Any], depth: int = 0) -> pa.DataType:
     if int in kinds and max(abs(value) for value in values if type(value) is int) >= 2**63:
         types.append(_TEXT)
     if list in kinds:
-        items = list(chain.from_iterable(value for value in values if type(value) is list))
+        items = [*value for value in values if type(value) is list]
         types.append(pa.list_(type_of(items, depth + 1)) if depth < MAX_RANK else OBJECT)
     if dict in kinds:
         objects = [value for value in values if type(value) is dict]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import accumulate, chain
+from itertools import accumulate
 from typing import Any
 
 import pyarrow as pa
@@ -112,7 +112,7 @@ class _Parquet(Scan):
         has_lists = any(_inner_types(types[leaf]) for leaf in leaves)
         found, row_bytes = self._look_up(self._groups, leaves, 1 if has_lists else _SAMPLE_ROWS)
         chunks = dict(zip(leaves, found, strict=True))
-        every = [*chain.from_iterable(found)]
+        every = [*each for each in found]
         numbers = self._rows * (len(types) - len(leaves))
         values = numbers + sum(chunk.num_values for chunk in every)
         size = sum(chunk.total_uncompressed_size for chunk in every)
