@@ -24,6 +24,8 @@ BLANK = "(blank)"
 """The group of the records that have none."""
 
 Codes = NDArray[np.int32]
+# A dataclass evaluates its annotations, which would load pyarrow. An alias puts that off.
+type _Strings = pa.ChunkedArray[Any]
 _SMALL_RANGE = 1 << 16
 
 
@@ -31,7 +33,7 @@ _SMALL_RANGE = 1 << 16
 class Names:
     """Text held by Arrow, so that a million names are not a million Python objects."""
 
-    words: pa.ChunkedArray[Any]
+    words: _Strings
     """Strings with no nulls: one for each value, or those that `codes` choose among."""
     shape: tuple[int, ...]
     from_file: bool = False
@@ -51,7 +53,7 @@ class Names:
         return math.prod(self.shape)
 
     @property
-    def texts(self) -> pa.ChunkedArray[Any]:
+    def texts(self) -> _Strings:
         """One string for each value. For coded names that is a copy, which `factorize` avoids."""
         return self.words if self.codes is None else self.words.take(self.codes)
 
