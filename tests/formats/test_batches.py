@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+import lossd
 from lossd.errors import InvalidFieldsError, UnreadableError, UnsupportedError
 from lossd.formats import batches
 from lossd.formats.document import Selection
@@ -216,3 +217,25 @@ def test_memory_is_far_less_than_the_file(tmp_path):
         assert total == 40_000_000
         assert growth < ones["x"].nbytes / 2, path.name
         path.unlink()
+
+
+@pytest.mark.usefixtures("small_batches")
+@pytest.mark.parametrize("in_one_file", [True, False])
+def test_only_the_first_batch_of_a_flat_list_may_open_with_a_null(tmp_path, in_one_file):
+    def report(gap, **others):
+        scores = pa.array(np.arange(-600.0, 0), mask=np.arange(600) == gap)
+        table = pa.table({"log_probabilities": scores, **others})
+        parts = saved(tmp_path, "one_batch.arrow", table) if in_one_file else table.to_batches(200)
+        return lossd.evaluations.tokens(parts)["models"]["log_probabilities"]
+
+    assert report(0)["cost"] == np.mean(range(1, 600))
+    with pytest.raises(InvalidFieldsError, match=r"(row 201|batch 2: .* row 1): is empty"):
+        report(200)
+    forgiven = report(200, weights=np.arange(600) != 200)
+    assert forgiven["cost"] == pytest.approx(np.mean([x for x in range(1, 601) if x != 400]))
+
+
+def test_each_batch_s_documents_may_open_with_a_null():
+    table = pa.table({"log_probabilities": [[None, -1.0], [None, -2.0, -6.0]]})
+    report = lossd.evaluations.tokens(table.to_batches(1))
+    assert report["models"]["log_probabilities"]["cost"] == 3

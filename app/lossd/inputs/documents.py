@@ -23,10 +23,15 @@ from lossd.inputs.roles import Kind, Role
 from lossd.kernel.blocks import Array
 
 
+class Continued(Flawed):
+    """A column of a later batch of a data set. If it is flat, its document began before it."""
+
+
 def _without_opening_nulls(column: Flawed) -> Flawed:
     """An echoed prompt's first token has no log-probability, for nothing came before it."""
     values = column.values
-    if len(values.shape) > 2 or not values.size:
+    rank = len(values.shape)
+    if rank > 2 or not values.size or (rank == 1 and isinstance(column, Continued)):
         return column
     ragged = values if isinstance(values, Ragged) else as_ragged(values)
     starts = ragged.starts()
