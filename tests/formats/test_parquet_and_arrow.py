@@ -12,6 +12,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
+import lossd
 from lossd.errors import Error, UnreadableError
 from lossd.formats.document import Selection
 from lossd.formats.registry import ARROW, PARQUET, READERS, is_packed_arrow
@@ -66,6 +67,16 @@ def test_periods_where_pandas_is_not_loaded(client, media_type, write):
     body = write(pd.DataFrame({"labels": [0, 1], "p": [0.2, 0.6], "groups": months}))
     report = answer(send(client, "evaluations/binary", body, "probabilities=p", media_type))
     assert sorted(report["models"]["p"]["groups"]) == ["2024-01", "2024-02"]
+
+
+def test_categorical_periods(client):
+    months = pd.Categorical(pd.PeriodIndex(["2024-02", None, "2024-01", "2024-02"], freq="M"))
+    frame = pd.DataFrame({"labels": [0, 1, 1, 0], "logits": [0.0] * 4, "groups": months})
+    frame.to_feather(sink := io.BytesIO())
+    sent = answer(send(client, "evaluations/binary", sink.getvalue(), "", ARROW))
+    for report in (sent, lossd.evaluations.binary(frame)):
+        counts = {name: x["count"] for name, x in report["models"]["logits"]["groups"].items()}
+        assert counts == {"2024-01": 1, "2024-02": 2, "(blank)": 1}
 
 
 def test_a_footer_with_a_field_from_a_later_version():

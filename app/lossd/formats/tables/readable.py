@@ -36,6 +36,11 @@ def readable(array: Cells, field: pa.Field[Any] | None = None) -> Cells:
 
     Where pandas is not loaded, only the field's metadata says that integers are periods.
     """
+    if isinstance(array, pa.DictionaryArray):
+        stored_words = array.dictionary
+        if (words := readable(stored_words, field)) is stored_words:
+            return array
+        return pa.DictionaryArray.from_arrays(array.indices, words.cast(pa.string()))
     marks = (field.metadata if field is not None else None) or {}
     name, details = marks.get(_NAME), marks.get(_DETAILS)
     stored = array.storage if isinstance(array, pa.ExtensionArray) else array
