@@ -172,6 +172,45 @@ def test_no_row_of_a_tsv_is_lost_to_a_quote(client, order, quoting):
     assert [record["id"] for record in report["models"]["logits"]["worst"]] == tokens
 
 
+def with_notes(notes, order=("labels", "logits", "note"), **dialect):
+    dialect = {"quoting": csv.QUOTE_NONNUMERIC, **dialect}
+    writer = csv.DictWriter(body := io.StringIO(), order, **dialect)
+    writer.writeheader()
+    writer.writerows({"note": text, "labels": 1, "logits": at} for at, text in enumerate(notes))
+    return body.getvalue()
+
+
+BACKSLASHES = {"doublequote": False, "escapechar": "\\"}
+
+
+@pytest.mark.parametrize("order", [("labels", "logits", "note"), ("note", "labels", "logits")])
+@pytest.mark.parametrize("separator", ",\t")
+@pytest.mark.parametrize(
+    "note", ['say "hi" now', '5" disk', '"', 'so "a", "b"', 'so ", b', '"a"\tb', 'a\n"b"', '\\"']
+)
+def test_a_quote_escaped_with_a_backslash_is_named(client, order, separator, note):
+    body = with_notes(["a", note, "b"], order, delimiter=separator, **BACKSLASHES)
+    detail = refusal(send(client, "evaluations/binary", body, "ids=note"), 400)["detail"]
+    assert "backslash" in detail
+    assert "line 3" in detail
+
+
+def test_backslashes_in_an_unused_column_matter_only_if_they_move_cells(client):
+    harmless = with_notes(['say "hi"', "b"], **BACKSLASHES)
+    assert_close(answer(send(client, BINARY, harmless))["losses"], np.logaddexp(0, [0, -1]))
+    # With one cell too many in each row, the first would pass for the row's name.
+    shifted = 'id,logits,labels,x,note\n7,0.5,1,0,"\\"a\\",\\"b\\""\n8,0.25,0,1,"\\"a\\",\\"b\\""\n'
+    assert "backslash" in refusal(send(client, BINARY, shifted), 400)["detail"]
+
+
+@pytest.mark.parametrize("separator", ",\t")
+def test_a_backslash_before_a_quote_may_be_text(client, separator):
+    notes = ["C:\\", separator, '\\"', "\\", "\n", '{"a": "\\"b\\", c"}', 'x\\y"']
+    body = with_notes(notes, delimiter=separator)
+    report = answer(send(client, "evaluations/binary", body, "ids=note&worst=99"))
+    assert [record["id"] for record in report["models"]["logits"]["worst"]] == notes
+
+
 def test_a_row_of_totals_is_not_a_record(client):
     body = "item,labels,predictions\ntax,1,2\nnet,3,3\nTotal,{}\n"
     refused = send(client, "losses/squared-error", body.format("4,5"))

@@ -67,6 +67,24 @@ class Quoting:
         return next((line for line in lines if self._open.match(body, line, end)), end)
 
 
+def first_backslashed(body: Body, span: Span, separator: str, *, if_split: bool) -> int | None:
+    """Where the first row starts that is not valid CSV, and escapes a quote with a backslash.
+
+    With `if_split`, its cell must hold a separator or a line break, which would split it.
+    """
+    if separator == "\\":
+        return None
+    mark = re.escape(separator).encode()
+    cell = rb'(?:%b|[^"%b\r\n]*+)' % (QUOTED, mark)
+    sound_row = b"%b(?:%b%b)*+%b" % (cell, mark, cell, _BREAK)
+    letter = rb'(?:[^"\\]|\\[^"])'
+    splits = rb'(?=(?:\\"|[^"%b\r\n])*+[%b\r\n])' % (mark, mark) if if_split else b""
+    backslashed = rb'"%b%b*+(?:\\"%b*+)++"(?![^%b\r\n])' % (splits, letter, letter, mark)
+    other_line = rb"(?!(?:[^\r\n]*?%b)?%b)[^\r\n]*+%b" % (mark, backslashed, _BREAK)
+    position = _end_of(re.compile(b"(?:%b|%b)*+" % (sound_row, other_line)), body, *span)
+    return position if position < span[1] else None
+
+
 def _row_with_number(mark: bytes, plain: bytes, width: int, position: int | None) -> bytes:
     """Prose is full of commas, so between them a line is a row only with a number in its place."""
     if position is None:

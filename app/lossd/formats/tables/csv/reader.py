@@ -18,11 +18,11 @@ from lossd.formats.options import reader_options
 from lossd.formats.source import Reading
 from lossd.formats.tables.buffers import Cells, to_numpy
 from lossd.formats.tables.csv.layout import Layout, find_layout
-from lossd.formats.tables.csv.quotes import Quoting, escaped
+from lossd.formats.tables.csv.quotes import Quoting, escaped, first_backslashed
 from lossd.formats.tables.csv.totals import Totals
 from lossd.formats.tables.integrity import refusing_faults
 from lossd.formats.tables.table import Table
-from lossd.formats.tables.text import SPACES, is_empty
+from lossd.formats.tables.text import SPACES, any_match, is_empty
 from lossd.formats.tables.utf8 import Text, as_utf8
 from lossd.inputs.roles import Fields
 from lossd.limits import Limits
@@ -57,6 +57,10 @@ class Csv(Table):
         self._end = _end_of_rows(text.body, text.start, layout.separator)
         self._has_quotes = text.body.find(b'"', text.start) >= 0
         self._has_sound_quotes = not self._has_quotes
+        # Looking for one byte first is much the quicker.
+        self._may_escape = self._has_quotes and b"\\" in text.body and b'\\"' in text.body
+        if self._may_escape:
+            self._refuse_backslashes(if_split=True)
 
     @property
     def is_empty(self) -> bool:
@@ -74,6 +78,8 @@ class Csv(Table):
                 columns = self._parse({**texts, **numbers})
         with refusing_faults("CSV"):
             columns = columns or self._without_blank_rows(self._parse(texts))
+        if self._may_escape and any(map(_looks_garbled, columns)):
+            self._refuse_backslashes(if_split=False)
         for cells in columns[len(wanted) :]:
             if not (is_blank := to_numpy(_is_blank(cells))).all():
                 number = self.first_row + int(is_blank.argmin()) + 1
@@ -82,6 +88,17 @@ class Csv(Table):
         if self.is_last:
             self._totals.check()
         return columns[: len(wanted)]
+
+    def _refuse_backslashes(self, *, if_split: bool) -> None:
+        """Writers differ on what any other backslash then means, so the cell is not guessed at."""
+        body, span = self._text.body, (self._text.start, len(self._text.body))
+        row = first_backslashed(body, span, self._layout.separator, if_split=if_split)
+        if row is not None:
+            raise UnreadableError(
+                f"A quote is escaped with a backslash at line {self._text.line_at(row)} of the "
+                'CSV. Inside a quoted cell, write a quote as "": in Spark, set `escape` to a '
+                'quote, and in R, `qmethod` to "double".'
+            )
 
     def _is_numeric(self, position: int, reading: Reading) -> bool:
         is_number = reading is Reading.NUMBERS or reading is Reading.LABELS
@@ -175,7 +192,8 @@ class Csv(Table):
         if self._layout.separator != "\t":
             raise UnreadableError(
                 f"A quote opens at line {self._text.line_at(first[0])} of the CSV and does not "
-                'close at the end of its cell. Inside a quoted cell, write a quote as "".'
+                'close at the end of its cell. Inside a quoted cell, write a quote as "", and not '
+                "with a backslash."
             )
         self._body = escaped(self._body, self._start, self._end, chain([first], bare))
         self._start, self._end = 0, len(self._body)
@@ -209,6 +227,11 @@ class _OddRows:
             f"where {row.expected_columns} are expected: {cause}"
         )
         return "error"
+
+
+def _looks_garbled(cells: Cells) -> bool:
+    """Arrow lets a quote after a backslash close its cell, and keeps the last quote as text."""
+    return cells.type == pa.string() and any_match(cells, r'(?s)\\.*"$')
 
 
 def _is_blank(texts: Cells) -> Cells:
