@@ -1,6 +1,7 @@
 """What pyarrow reads is read, and no row of it is lost."""
 
 import io
+import struct
 import subprocess
 import sys
 import uuid
@@ -20,8 +21,8 @@ from lossd.inputs.flaws import values_of
 from lossd.inputs.names import name_at
 from lossd.inputs.roles import Kind, Role
 from lossd.limits import UNLIMITED, Limits
-from tests.formats.files import as_arrow, as_parquet, send
-from tests.support import answer
+from tests.formats.files import DESCRIBE, as_arrow, as_parquet, send
+from tests.support import answer, refusal
 
 as_feather = partial(as_arrow, new_writer=pa.ipc.new_file)
 WRITERS = [(PARQUET, as_parquet), (ARROW, as_arrow), (ARROW, as_feather)]
@@ -77,6 +78,33 @@ def test_categorical_periods(client):
     for report in (sent, lossd.evaluations.binary(frame)):
         counts = {name: x["count"] for name, x in report["models"]["logits"]["groups"].items()}
         assert counts == {"2024-01": 1, "2024-02": 2, "(blank)": 1}
+
+
+def test_periods_of_an_unknown_frequency(client):
+    marks = {"ARROW:extension:name": "pandas.period", "ARROW:extension:metadata": '{"freq": "X"}'}
+    table = pa.table([[1]], pa.schema([pa.field("a", pa.int64(), metadata=marks)]))
+    response = send(client, DESCRIBE, as_arrow(table), "", ARROW)
+    assert "a frequency that is not pandas'" in refusal(response, 400)["detail"]
+
+
+def test_a_footer_that_declares_more_rows_than_there_are():
+    body = as_parquet({"a": np.arange(37.0)})
+    # In Thrift, the file's count of rows (zigzag 37), and then its list of one row group.
+    damaged = body.replace(b"\x16\x4a\x19\x1c", b"\x16\x4c\x19\x1c")
+    with pytest.raises(UnreadableError, match="rows that it declares"):
+        read(PARQUET, damaged)
+
+
+def test_a_batch_that_declares_more_rows_than_its_buffers_hold():
+    body = as_arrow({"a": np.ones(37), "b": np.zeros(37)})
+    with pytest.raises(UnreadableError, match="too small"):
+        read(ARROW, body.replace(struct.pack("<q", 37), struct.pack("<q", 38)))
+
+
+def test_a_stream_on_disk_that_is_cut_in_its_first_batch(tmp_path):
+    (path := tmp_path / "a.arrows").write_bytes(as_arrow({"labels": [1], "logits": [0.0]})[:-12])
+    with pytest.raises(UnreadableError, match="as Arrow IPC"):
+        lossd.evaluations.binary(path)
 
 
 def test_a_footer_with_a_field_from_a_later_version():

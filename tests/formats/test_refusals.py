@@ -77,6 +77,32 @@ def arrow_groups(names):
     return REPORT, ARROW, as_arrow({"labels": [1], "logits": [0.0], "groups": names}), ""
 
 
+def decimals(scale):
+    return scores(
+        pa.array([0, 0], pa.decimal128(5)).view(pa.decimal128(5, scale)), operation=BINARY
+    )
+
+
+def deep_npz(rank):
+    arrays = dict.fromkeys(["z0", "z1"], np.zeros([1] * rank))
+    return CATEGORICAL, NPZ, as_npz({"labels": [1], **arrays}), "logits=z*"
+
+
+def deep_tensor(rank):
+    kind = pa.fixed_shape_tensor(pa.float64(), [1] * rank + [2])
+    storage = pa.FixedSizeListArray.from_arrays(np.zeros(2), 2)
+    return scores(pa.ExtensionArray.from_storage(kind, storage), labels=[1])
+
+
+def lines_with(members):
+    return REPORT, JSON_LINES, b'{"labels": 1, "logits": 0, %b}' % members
+
+
+def documents(*rows):
+    column = pa.array(rows, pa.list_(pa.float64()))
+    return FAMILIES["evaluations"]["tokens"], ARROW, as_arrow({"log_probabilities": column})
+
+
 def npy(array):
     sink = io.BytesIO()
     np.save(sink, array)
@@ -117,6 +143,32 @@ TWINS = {
         json_with(b"[0]}", "weights=w"),
         json_with(b"[0]}", "unit=nats"),
     ),
+    "/unit: is given in both": (
+        json_with(b'[0], "unit": "nats"}', "unit=nats"),
+        json_with(b'[0], "unit": "nats"}'),
+    ),
+    "/logits: is given more than once": (json_with(b'[0], "logits": [0]}'), json_with(b"[0]}")),
+    "/epsilon: .* nests too deep": (
+        json_with(b'[0], "epsilon": %b0%b}' % (b'{"a":' * 900, b"}" * 900)),
+        json_with(b"[0]}"),
+    ),
+    "/epsilon: has too many members": (
+        json_with(b'[0], "epsilon": %b}' % json.dumps(dict.fromkeys(range(1_000), 0)).encode()),
+        json_with(b"[0]}"),
+    ),
+    "Line 1 .* is not Unicode": (lines_with(rb'"\udc00": 1'), lines_with(rb'"\u00e9": 1')),
+    "cannot be read as JSON Lines: .* surrogates": (
+        lines_with(rb'"groups": "\udc00"'),
+        lines_with(rb'"groups": "\u00e9"'),
+    ),
+    "The file is not utf-16: .* BOM": (
+        (BINARY, CSV, ONE_ROW.encode("utf-16-le"), "charset=utf-16"),
+        (BINARY, CSV, ONE_ROW.encode("utf-16"), "charset=utf-16"),
+    ),
+    "/logits: .* 'decimal128.*, not numbers": (decimals(1_000), decimals(2)),
+    "/logits: array 'z0': nests more than 4": (deep_npz(64), deep_npz(1)),
+    "/logits: column 'logits': nests more than 4": (deep_tensor(64), deep_tensor(0)),
+    "/log_probabilities/0: .* is empty": (documents(None), documents([-math.log(2)])),
     "/unit: is given more than once": (
         csv_with(ONE_ROW, "unit=nats&unit=bits"),
         csv_with(ONE_ROW, "unit=nats"),
@@ -201,6 +253,11 @@ def test_saved_answers_and_the_query_may_not_both_set_an_option():
     )
     with pytest.raises(lossd.Error, match="/unit: is given more than once"):
         cost(completions, JSON_LINES, body, "unit=nats")
+
+
+def test_saved_answers_that_are_not_json_are_refused_with_the_place():
+    with pytest.raises(lossd.Error, match=r"not valid JSON: .* at line 3, column 7"):
+        cost(FAMILIES["evaluations"]["completions"], JSON_LINES, b'{}\n{}\n{"a": }')
 
 
 def test_commas_inside_text_do_not_count_as_the_array_s():

@@ -9,7 +9,8 @@ import io
 import json
 import tracemalloc
 import zipfile
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -21,6 +22,7 @@ from lossd.formats.document import Selection
 from lossd.formats.registry import (
     ARROW,
     CSV,
+    JSON,
     JSON_LINES,
     NPZ,
     PARQUET,
@@ -28,10 +30,12 @@ from lossd.formats.registry import (
     SAFETENSORS,
     WORKBOOK,
 )
-from lossd.formats.source import Budget
+from lossd.formats.saved import read_saved
+from lossd.formats.source import Budget, Reading
 from lossd.formats.tables.arrow.messages import is_packed
-from lossd.formats.tables.cells import plain
-from lossd.formats.tables.integrity import validate
+from lossd.formats.tables.cells import plain, to_column
+from lossd.formats.tables.integrity import refusing_faults, validate
+from lossd.formats.tables.text import Notation
 from lossd.inputs.roles import Kind, Role
 from lossd.limits import Limits
 from tests.formats.files import as_arrow, as_jsonl, as_npz, as_parquet, as_safetensors, as_workbook
@@ -41,21 +45,21 @@ CHEAP_BYTES = 5_000_000
 NUMBERS = "limit of 10,000 numbers"
 
 
-def read(media_type, body):
-    fields = {"a": Role(Kind.NUMBERS)}
-    return READERS[media_type](body, Selection({}), fields, LIMITS).values["a"]
+def read(media_type, body, kind=Kind.NUMBERS, limits=LIMITS, **columns):
+    fields = dict.fromkeys(["a", *columns], Role(kind))
+    return READERS[media_type](body, Selection({}, (*columns.items(),)), fields, limits).values["a"]
 
 
-def bytes_to_refuse(media_type, body, cause):
+def bytes_to_refuse(media_type, body, cause, **options):
     """Measured on a second reading, as the first also loads the reader."""
     with pytest.raises(TooLargeError, match=cause):
-        read(media_type, body)
+        read(media_type, body, **options)
     pool = pa.default_memory_pool()
     before = pool.total_bytes_allocated()
     tracemalloc.start()
     try:
         with suppress(TooLargeError):
-            read(media_type, body)
+            read(media_type, body, **options)
         return tracemalloc.get_traced_memory()[1] + pool.total_bytes_allocated() - before
     finally:
         tracemalloc.stop()
@@ -125,6 +129,15 @@ GROWING = {
     "many CSV rows": (CSV, lambda rows: b"a\n" + b"1\n" * rows, 9_000, 9_000, 2_000_000, NUMBERS),
     "many short lines": (JSON_LINES, lambda n: b'{"a":1}\n' * n, 9_000, 9_000, 70_000, NUMBERS),
     "many long lines": (JSON_LINES, padded_lines, 9_000, 9_000, 200_000, NUMBERS),
+    "a long JSON list": (JSON, lambda n: b'{"a":[%b1]}' % (b"1," * n), 9, 10, 2_000_000, NUMBERS),
+    "many Parquet lists": (
+        PARQUET,
+        lambda n: as_parquet({"a": [np.ones(100)] * n}),
+        9,
+        900,
+        20_000,
+        NUMBERS,
+    ),
     "many Parquet rows": (
         PARQUET,
         lambda n: as_parquet({"a": np.ones(n)}),
@@ -170,6 +183,70 @@ def test_a_file_is_read_within_the_limits_and_refused_cheaply_past_them(
 
 def test_a_sheet_too_large_to_lay_out():
     assert bytes_to_refuse(WORKBOOK, far_cell(16_000), "far from the rest") < CHEAP_BYTES
+
+
+def test_booleans_are_counted_before_they_are_written_out_as_names():
+    body = as_safetensors({"a": np.ones(2_000_000, bool)})
+    assert bytes_to_refuse(SAFETENSORS, body, NUMBERS, kind=Kind.NAMES) < CHEAP_BYTES
+
+
+def test_a_vector_as_text_is_counted_before_its_numbers_are_parsed():
+    def parsed(size):
+        return to_column(
+            pa.array([f"[{'1 ' * size}]"]), Reading.NUMBERS, Notation(), Budget(LIMITS)
+        )
+
+    assert parsed(10_000).sum() == 10_000
+    with pytest.raises(TooLargeError, match=NUMBERS):
+        parsed(10_001)
+
+
+def test_the_keys_that_lines_lack_are_counted_before_they_are_filled():
+    body = as_jsonl({f"a{at}": [1.0] for at in range(200)}) + b"{}\n" * 9_000
+    assert bytes_to_refuse(JSON_LINES, body, NUMBERS, a="a*") < CHEAP_BYTES
+
+
+def test_columns_count_once_for_each_field_that_takes_them():
+    body = as_arrow({f"z{at}": np.ones(20) for at in range(300)})
+    roomy = replace(LIMITS, body_bytes=10**6)
+    assert read(ARROW, body, limits=roomy, a="z*").sum() == 6_000
+    with pytest.raises(TooLargeError, match=NUMBERS):
+        read(ARROW, body, limits=roomy, a="z*", b="z*")
+
+
+def test_a_summary_counts_the_rows_of_every_column():
+    assert read(ARROW, as_arrow({"x": runs(5_000), "y": runs(5_000)}), Kind.TABLE)["count"] == 5_000
+    with pytest.raises(TooLargeError, match=NUMBERS):
+        read(ARROW, as_arrow({"x": runs(5_001), "y": runs(5_001)}), Kind.TABLE)
+
+
+def test_empty_lists_in_saved_answers_count_as_the_memory_that_they_take():
+    def saved(count):
+        body = json.dumps([[]] * count).encode()
+        return read_saved(body, Selection({}), {"a": Role(Kind.SAVED)}, LIMITS).values["a"]
+
+    assert saved(1_000) == {"default": [[]] * 1_000}
+    with pytest.raises(TooLargeError, match=NUMBERS):
+        saved(2_000)
+
+
+def test_each_arrow_batch_is_unpacked_under_the_cap():
+    pool, growths = pa.default_memory_pool(), []
+
+    class Watched(Limits):
+        @contextmanager
+        def unpacking(self):
+            before = pool.total_bytes_allocated()
+            yield
+            growths.append(pool.total_bytes_allocated() - before)
+
+    read(ARROW, packed_batches(3), limits=Watched(10**6, 10**6, 0))
+    assert sum(growth >= 10_000 for growth in growths) == 3
+
+
+def test_arrow_s_want_of_memory_is_no_fault_of_the_file():
+    with pytest.raises(MemoryError), refusing_faults("Parquet"):
+        raise OSError("Couldn't deserialize thrift: std::bad_alloc")
 
 
 def runs(size):

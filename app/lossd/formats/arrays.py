@@ -10,18 +10,18 @@ import numpy as np
 from lossd.errors import InvalidError
 from lossd.formats.batches import Cutting, batch_rows, is_whole
 from lossd.formats.mapping import release
-from lossd.formats.source import AS_NAMES, Reading, Source
+from lossd.formats.source import AS_NAMES, Budget, Reading, Source
 from lossd.inputs.flaws import ReadColumn
 from lossd.kernel.blocks import Array
-from lossd.limits import MAX_RANK
+from lossd.limits import MAX_RANK, Limits
 lazy from lossd.formats.tables.text import read_numpy_text
 
 
 class Arrays(Source):
     noun = "array"
 
-    def __init__(self, names: list[str]) -> None:
-        self.names = names
+    def __init__(self, names: list[str], limits: Limits) -> None:
+        self.names, self._budget = names, Budget(limits)
         self._views: dict[int, Array] = {}
         self._rows = self._step = 0
         self._cutting: Cutting | None = None
@@ -31,7 +31,10 @@ class Arrays(Source):
         """An array as it is stored, of any byte order and memory order."""
 
     def load(self, wanted: Mapping[int, Reading]) -> None:
-        self._views |= {at: self.view(at) for at in wanted if at not in self._views}
+        for at in wanted:
+            if at not in self._views:
+                self._views[at] = self.view(at)
+                self._budget.spend_numbers(self._views[at].size)
         if self._cutting and not self.first_row:
             self._rows, self._step = _slicing([self._views[at] for at in wanted], self._cutting)
 

@@ -3,7 +3,6 @@
 The format's own package copies each array, and has no NumPy type for BF16.
 """
 
-import json
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -16,7 +15,8 @@ from lossd.formats.arrays import Arrays
 from lossd.formats.batches import Cutting
 from lossd.formats.binding.binder import bind
 from lossd.formats.document import Document, Mapped, Selection
-from lossd.formats.source import Budget, Source
+from lossd.formats.json.values import decode_named
+from lossd.formats.source import Source
 from lossd.inputs.roles import Fields
 from lossd.kernel.blocks import Array
 from lossd.limits import MAX_RANK, UNLIMITED, Limits
@@ -51,8 +51,7 @@ class _Safetensors(Arrays):
         limits.check_bytes(length * _HEADER_GROWTH, "The header, once read,")
         self._data = memoryview(body)[_LENGTH_BYTES + length :]
         self._entries = _read_header(body[_LENGTH_BYTES : _LENGTH_BYTES + length], len(self._data))
-        self._budget = Budget(limits)
-        super().__init__(list(self._entries))
+        super().__init__(list(self._entries), limits)
 
     def view(self, position: int) -> Array:
         name = self.names[position]
@@ -65,21 +64,21 @@ class _Safetensors(Arrays):
         dtype = np.dtype(_DTYPES[code])
         if math.prod(shape) * dtype.itemsize != end - start:
             raise _unreadable(f"the array {quote(name)} is not of the size that it declares")
-        self._budget.spend_numbers(math.prod(shape))
+        flat = np.frombuffer(self._data[start:end], dtype)
         # An empty array may have any lengths beside its 0, even ones that NumPy cannot hold.
-        return np.frombuffer(self._data[start:end], dtype).reshape((start < end and shape) or -1)
+        return flat.reshape(shape) if flat.size and shape else flat
 
 
 def _read_header(text: bytes | bytearray, size: int) -> dict[str, tuple[str, list[int], list[int]]]:
     """Each array's type, shape and span, in the order of their bytes."""
     try:
-        header = json.loads(text.decode(), object_pairs_hook=_without_repeats)
+        header = decode_named(text.decode())
         entries = {
             name: (entry["dtype"], entry["shape"], entry["data_offsets"])
             for name, entry in header.items()
             if name != "__metadata__"
         }
-        is_sound = all(_is_sound(name, *entry) for name, entry in entries.items())
+        is_sound = all(_is_sound(*entry) for entry in entries.values())
     except ValueError, RecursionError, AttributeError, LookupError, TypeError:
         is_sound = False
     if not is_sound:
@@ -91,16 +90,9 @@ def _read_header(text: bytes | bytearray, size: int) -> dict[str, tuple[str, lis
     return entries
 
 
-def _is_sound(name: str, code: Any, shape: Any, span: Any) -> bool:
-    name.encode()  # Half a surrogate pair could be no array's name.
+def _is_sound(code: Any, shape: Any, span: Any) -> bool:
     are_counts = all(type(count) is int and 0 <= count < 2**63 for count in shape + span)
     return type(code) is str and are_counts and len(span) == 2 and span[0] <= span[1]
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(members := dict(pairs)) < len(pairs):
-        raise ValueError("a key is repeated")
-    return members
 
 
 def _unreadable(cause: str) -> UnreadableError:

@@ -95,6 +95,11 @@ class _Block(NamedTuple):
     """Which of the text's values belong to the array."""
 
 
+def _opening(depth: int) -> bytes:
+    """What makes JSON of text that was cut after a comma, with so many lists open."""
+    return b"[" * depth + b"0," if depth else b""
+
+
 class _ArrayReader:
     """Reads any array: nested, infinite, boolean, text or wrong."""
 
@@ -158,7 +163,7 @@ class _ArrayReader:
             positions, marks, levels = self._marks_of_next_block(depth)
             self._outline += marks.tobytes()
             self._position = start + int(positions[-1]) + 1
-            opening = b"[" * depth + b"0," if depth else b""
+            opening = _opening(depth)
             first, depth = int(depth > 0), int(levels[-1])
             closing = b"0" + b"]" * depth if depth else b""
             count = int(np.count_nonzero(marks == COMMA)) + (depth == 0)
@@ -180,9 +185,8 @@ class _ArrayReader:
             if ends.size:
                 break
             if stop == len(body):
-                opening = b"[" * depth + b"0," if depth else b""
-                decode(opening + body[start:], body, start - len(opening))
-                raise syntax_error("the array does not end", body, stop)
+                # The array does not end, and decoding it says where it goes wrong.
+                decode(_opening(depth) + body[start:], body, start - len(_opening(depth)))
             if size > _LONGEST_TEXT:
                 raise syntax_error("a value of over 1 MiB starts", body, start)
             size = 2 * size + 1

@@ -35,3 +35,18 @@ def decode(piece: Body, body: Body, position: int) -> Any:
     except ValueError:
         raise syntax_error("an integer too long to read in the value", body, position) from None
     return value
+
+
+class RepeatedKeyError(ValueError):
+    pass
+
+
+def _named_members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(members := dict(pairs)) < len(pairs):
+        raise RepeatedKeyError
+    "".join(members).encode()  # Half a surrogate pair could not be written in an answer.
+    return members
+
+
+decode_named = json.JSONDecoder(object_pairs_hook=_named_members).decode
+"""Decode text whose keys name columns or arrays. Any fault but depth is a `ValueError`."""

@@ -13,7 +13,7 @@ from lossd.formats.arrays import Arrays
 from lossd.formats.batches import Cutting
 from lossd.formats.binding.binder import bind
 from lossd.formats.document import Document, Mapped, Selection
-from lossd.formats.source import Budget, Source
+from lossd.formats.source import Source
 from lossd.inputs.roles import Fields
 from lossd.kernel.blocks import Array
 from lossd.limits import UNLIMITED, Limits
@@ -46,13 +46,12 @@ class _Npz(Arrays):
             raise UnreadableError(
                 "The file is not a whole .npz file: it is cut short, or not a zip archive."
             ) from None
-        self._body, self._budget = body, Budget(limits)
-        super().__init__([member.filename.removesuffix(".npy") for member in self._members])
+        self._body = body
+        super().__init__([member.filename.removesuffix(".npy") for member in self._members], limits)
 
     def view(self, position: int) -> Array:
         try:
-            content = read_member(self._body, self._members[position], self._budget)
-            return _read_npy(content, self._budget)
+            return _read_npy(read_member(self._body, self._members[position], self._budget))
         except Error:
             raise
         except FAULTS as error:
@@ -62,7 +61,7 @@ class _Npz(Arrays):
             ) from None
 
 
-def _read_npy(content: memoryview, budget: Budget) -> Array:
+def _read_npy(content: memoryview) -> Array:
     if content[: len(_MAGIC)] != _MAGIC or len(content) < 12:
         raise ValueError("it is not an .npy array")
     size = struct.Struct("<H" if content[len(_MAGIC)] == 1 else "<I")
@@ -80,6 +79,5 @@ def _read_npy(content: memoryview, budget: Budget) -> Array:
     shape = tuple(map(int, re.findall(rb"\d+", lengths[1]))) or (1,)
     if math.prod(shape) * dtype.itemsize != len(content) - start:
         raise ValueError("its data is not of the size that its header declares")
-    budget.spend_numbers(math.prod(shape))
     array = np.frombuffer(content, dtype, offset=start)
     return array.reshape(shape, order="F" if order[1] == b"True" else "C")

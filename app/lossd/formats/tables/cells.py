@@ -1,6 +1,5 @@
 """Turn an Arrow column of any layout into an array of numbers, or into `Names`."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -46,7 +45,6 @@ _SAMPLE = 1024
 
 def to_column(cells: Cells, reading: Reading, notation: Notation, budget: Budget) -> ReadColumn:
     if cells.type.id in DTYPES and not cells.null_count:
-        budget.limits.check_numbers(len(cells))
         return to_numpy(cells)
     if reading in AS_NAMES:
         return _read_lists(cells, reading, notation, budget)
@@ -59,12 +57,12 @@ def to_column(cells: Cells, reading: Reading, notation: Notation, budget: Budget
 
 def _read_lists(cells: Cells, reading: Reading, notation: Notation, budget: Budget) -> ReadColumn:
     """Single values, or lists of them to any depth."""
-    cells, shape = _flattened(cells, budget)
+    cells, shape = _flattened(cells)
     if not is_list(cells.type):
         return _read_values(cells, shape, reading, notation, budget)
     lengths = vectors.lengths_of(cells)
-    budget.limits.check_numbers(count := int(lengths.sum()))
-    flat = _read_values(_items(cells), (count,), reading, notation, budget)
+    items: Cells = pc.list_flatten(cells)
+    flat = _read_values(items, (len(items),), reading, notation, budget)
     rows = in_rows(flat, lengths, to_numpy(cells.is_null()), shape)
     budget.limits.check_numbers(size_to_allow(rows))
     return rows
@@ -81,10 +79,11 @@ def _holds_text_vectors(cells: Cells, reading: Reading) -> bool:
 def _read_values(
     cells: Cells, shape: Shape, reading: Reading, notation: Notation, budget: Budget
 ) -> Column | Flawed:
+    # The table counted a vector that is saved as text as one cell.
+    budget.limits.check_numbers(len(cells))
     if isinstance(cells.type, pa.RunEndEncodedType):
         cells = _runs_as_dictionary(cells)
     if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
-        budget.limits.check_numbers(len(cells))
         cells = cells.dictionary_encode()
     if isinstance(cells.type, pa.DictionaryType) and _is_text(cells.type.value_type):
         words, codes = _words_and_codes(cells)
@@ -128,7 +127,6 @@ def is_list(arrow_type: pa.DataType) -> bool:
 
 def plain(cells: Cells, budget: Budget) -> Cells:
     """Single values as numbers, booleans or text, however they were encoded."""
-    budget.limits.check_numbers(len(cells))
     if isinstance(cells.type, pa.BaseExtensionType):
         cells = _storage(cells)
     if isinstance(cells.type, pa.RunEndEncodedType):
@@ -201,10 +199,9 @@ def _decoded(cells: Cells, budget: Budget) -> Cells:
     return pa.chunked_array(parts, None if parts else pa.string())
 
 
-def _flattened(cells: Cells, budget: Budget) -> tuple[Cells, Shape]:
+def _flattened(cells: Cells) -> tuple[Cells, Shape]:
     """The values inside any lists, or the innermost lists if they are uneven; and their shape."""
     shape: Shape = (len(cells),)
-    budget.limits.check_numbers(len(cells))
     while True:
         if len(shape) > MAX_RANK:
             raise InvalidError(f"nests more than {MAX_RANK} deep")
@@ -218,8 +215,7 @@ def _flattened(cells: Cells, budget: Budget) -> tuple[Cells, Shape]:
             cells, shape = _storage(cells), (*shape, *cells.type.shape)
         else:
             shape = (*shape, _common_length(cells, shape))
-        budget.limits.check_numbers(math.prod(shape))
-        cells = _items(cells)
+        cells = pc.list_flatten(cells)
 
 
 def _are_uneven_rows(lists: Cells) -> bool:
@@ -227,10 +223,6 @@ def _are_uneven_rows(lists: Cells) -> bool:
         return False
     lengths = vectors.lengths_of(lists)
     return bool(lists.null_count or (lengths != lengths[:1]).any())
-
-
-def _items(lists: Cells) -> Cells:
-    return pa.chunked_array([chunk.flatten() for chunk in chunks_of(lists)], lists.type.value_type)
 
 
 def _common_length(lists: Cells, shape: Shape) -> int:

@@ -1,7 +1,6 @@
 """Read cells of text as numbers, booleans or names, as people and spreadsheets write them."""
 
 import re
-import sys
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple, cast
@@ -154,12 +153,8 @@ def _cause(text: str) -> str:
 
 def read_numpy_text(array: Array, reading: Reading) -> Column | Flawed:
     """Read NumPy's fixed-width text, or its booleans as names."""
-    flat = array.ravel()
-    # Arrow takes four bytes for a character, and trusts them.
-    if flat.dtype.kind == "U" and flat.view(np.uint32).max(initial=0) > sys.maxunicode:
-        raise InvalidError("holds text that is not Unicode")
     try:
-        texts = pa.array(flat).cast(pa.string())
+        texts = pa.array(array.ravel()).cast(pa.string())
     except pa.ArrowException, UnicodeError:
         raise InvalidError("holds text that is not Unicode") from None
     return read_text(texts, array.shape, reading, Notation())

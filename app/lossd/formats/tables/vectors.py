@@ -89,7 +89,7 @@ def from_objects(cells: Cells, budget: Budget) -> tuple[Cells, Malformed | None]
         if _has_fields(cells.type, "type", "values"):
             return _from_spark(cells, budget)
         if (classes := class_names(cells)) is not None:
-            return _from_labelled_scores(cells, classes, budget)
+            return _from_labelled_scores(cells, classes)
     except pa.ArrowException:
         raise InvalidError("holds objects whose scores are not numbers") from None
     return cells, None
@@ -103,6 +103,12 @@ def _items(lists: Cells) -> Cells:
     return pc.list_flatten(lists)
 
 
+def _rows_and_places(lengths: Array) -> tuple[Array, Array]:
+    """For the items of lists so long, end to end: each one's list, and its place in that list."""
+    rows = np.repeat(np.arange(len(lengths)), lengths)
+    return rows, np.arange(len(rows)) - (lengths.cumsum() - lengths)[rows]
+
+
 def _from_spark(vectors: Cells, budget: Budget) -> tuple[Cells, Malformed | None]:
     values = _field(vectors, "values", _NUMBERS)
     types = _field(vectors, "type", pa.int64()).fill_null(_SPARK_DENSE)
@@ -114,8 +120,7 @@ def _from_spark(vectors: Cells, budget: Budget) -> tuple[Cells, Malformed | None
     sizes = np.where(is_sparse, sizes.clip(0), counts)
     indices = _field(vectors, "indices", pa.large_list(pa.int64()))
     is_wrong = (index_counts := lengths_of(indices)) != counts * is_sparse
-    rows = np.repeat(np.arange(len(counts)), counts)
-    places = np.arange(len(rows)) - (counts.cumsum() - counts)[rows]
+    rows, places = _rows_and_places(counts)
     stated = to_numpy(_items(indices).fill_null(-1))
     places[(is_sparse & ~is_wrong)[rows]] = stated[np.repeat(~is_wrong, index_counts)]
     is_wrong[rows[(places < 0) | (places >= sizes[rows])]] = True
@@ -144,19 +149,14 @@ def _labels(items: Cells) -> Cells:
         raise InvalidError("holds objects whose labels are not names") from None
 
 
-def _from_labelled_scores(
-    lists: Cells, classes: list[str], budget: Budget
-) -> tuple[Cells, Malformed | None]:
+def _from_labelled_scores(lists: Cells, classes: list[str]) -> tuple[Cells, Malformed | None]:
     lengths = lengths_of(lists)
-    budget.limits.check_numbers(int(lengths.sum()))
-    items, rows = _items(lists), np.repeat(np.arange(len(lengths)), lengths)
+    items, (rows, places) = _items(lists), _rows_and_places(lengths)
     found: Cells = pc.index_in(_labels(items), pa.array(classes, pa.string()))
     columns = to_numpy(found.fill_null(-1))
     order = np.lexsort((columns, rows))
     is_wrong = (lengths != len(classes)) & (lengths > 0)
-    is_wrong[rows[columns[order] != np.arange(len(rows)) - (lengths.cumsum() - lengths)[rows]]] = (
-        True
-    )
+    is_wrong[rows[columns[order] != places]] = True
     scores = to_numpy(_field(items, "score", pa.float64()).fill_null(np.nan))
     detail = f"should score each of {listed(classes, 8)} once; save every class, not the top few"
     kept = order[~is_wrong[rows]]

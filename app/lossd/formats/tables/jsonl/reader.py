@@ -16,6 +16,7 @@ import pyarrow.json
 from lossd.errors import UnreadableError
 from lossd.formats.binding.binder import bind
 from lossd.formats.document import Body, Document, Selection
+from lossd.formats.json.values import RepeatedKeyError, decode_named
 from lossd.formats.options import reader_options
 from lossd.formats.source import Reading
 from lossd.formats.tables.buffers import Cells
@@ -132,10 +133,10 @@ class JsonLines(Table):
     def _row(self, line: re.Match[bytes]) -> dict[str, Any]:
         self._check_line(line.end() - line.start())
         try:
-            row = _DECODER.decode(line[0].decode())
+            row = decode_named(line[0].decode())
         except json.JSONDecodeError as error:
             problem = f"{error.msg.removesuffix(' at').lower()} at column {error.colno}"
-        except _RepeatedKeyError:
+        except RepeatedKeyError:
             problem = "it repeats a key"
         except ValueError, RecursionError:
             problem = "a value nests too deep, is too long or is not Unicode"
@@ -152,21 +153,6 @@ class JsonLines(Table):
 
     def _end_of_line(self, position: int) -> int:
         return self._body.find(b"\n", position) + 1 or len(self._body)
-
-
-class _RepeatedKeyError(Exception):
-    pass
-
-
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    members = dict(pairs)
-    if len(members) < len(pairs):
-        raise _RepeatedKeyError
-    "".join(members).encode()  # Half a surrogate pair could be no column's name.
-    return members
-
-
-_DECODER = json.JSONDecoder(object_pairs_hook=_object)
 
 
 def _count_values(cells: Cells) -> int:
