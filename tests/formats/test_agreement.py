@@ -42,7 +42,11 @@ def by_own_names(fields):
 
 @pytest.mark.parametrize("media_type", FORMATS)
 def test_binary_records(client, media_type):
-    columns = {"labels": LABELS > 0, "logits": RANDOM.normal(size=30), "weights": WEIGHTS}
+    columns = {
+        "labels": LABELS > 0,
+        "logits": np.random.default_rng(0).normal(size=30),
+        "weights": WEIGHTS,
+    }
     result = answer(send(client, BINARY, FORMATS[media_type](columns), "", media_type))
     assert result == call(client, BINARY, **columns) | by_own_names(columns)
     expected = log_loss(LABELS > 0, expit(columns["logits"]), sample_weight=WEIGHTS)
@@ -128,13 +132,13 @@ def test_each_layout_of_an_npz(client, save, dtype, order):
 
 
 def test_streams_with_one_head_keep_their_own_numbers(client):
-    for logits in RANDOM.normal(size=(3, 2)):
+    for logits in np.random.default_rng(0).normal(size=(3, 2)):
         response = send(client, BINARY, as_arrow({"labels": [0, 1], "logits": logits}), "", ARROW)
         assert_close(answer(response)["cost"], log_loss([0, 1], expit(logits)))
 
 
 def test_json_lines_that_are_long_or_change_type(client):
-    logits = RANDOM.normal(size=(2, 60_000))
+    logits = np.random.default_rng(0).normal(size=(2, 60_000))
     body = as_jsonl({"labels": [0, 1], "logits": logits.tolist()})
     result = answer(send(client, CATEGORICAL, body, "include=", JSON_LINES))
     assert_close(result["cost"], -np.log(softmax(logits, axis=1).diagonal()).mean())

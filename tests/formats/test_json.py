@@ -2,7 +2,6 @@
 
 import json
 import math
-from contextlib import ExitStack
 from unittest.mock import patch
 
 import numpy as np
@@ -28,9 +27,10 @@ LIMITS = Limits(10**6, 10**5, 10**5)
 
 
 def read(body, block_bytes=1 << 17, limits=LIMITS):
-    with ExitStack() as stack:
-        stack.enter_context(patch("lossd.formats.json.arrays.BLOCK_BYTES", block_bytes))
-        stack.enter_context(patch.object(lists, "_LONG_LIST_BYTES", 0))
+    with (
+        patch("lossd.formats.json.arrays.BLOCK_BYTES", block_bytes),
+        patch.object(lists, "_LONG_LIST_BYTES", 0),
+    ):
         values = read_json(body, Selection({}), FIELDS, limits).values
     return {name: all_counted(name, value) for name, value in values.items()}
 

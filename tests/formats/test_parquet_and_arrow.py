@@ -117,10 +117,8 @@ def test_a_footer_with_a_field_from_a_later_version():
 
 
 def test_views():
-    assert read_names(ARROW, as_arrow({"a": pa.array([b"x", b"y"], pa.binary_view())})) == [
-        "x",
-        "y",
-    ]
+    texts = pa.array([b"x", b"y"], pa.binary_view())
+    assert read_names(ARROW, as_arrow({"a": texts})) == ["x", "y"]
     for view in (pa.list_view, pa.large_list_view):
         column = pa.array([[1, 2], [3, 4]], view(pa.int8()))
         assert read(ARROW, as_arrow({"a": column})).tolist() == [[1, 2], [3, 4]]

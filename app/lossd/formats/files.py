@@ -109,9 +109,7 @@ class _File:
             self._share = share
             release(body)
 
-        cutting = Cutting(reached, are_rows_linked)
-        blocks: Iterator[Source] = MAPPED_BLOCKS[self._media_type](body, cutting)
-        return blocks
+        return MAPPED_BLOCKS[self._media_type](body, Cutting(reached, are_rows_linked))
 
 
 @contextmanager

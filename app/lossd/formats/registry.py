@@ -1,22 +1,28 @@
 """The formats, by media type."""
 
 import re
-from collections.abc import Callable, Mapping
-from functools import cache
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import PurePath
-from pkgutil import resolve_name
-from typing import Any
 
 from lossd.errors import UnsupportedError
+from lossd.formats.batches import Cutting
 from lossd.formats.bundle import read_bundle, write_bundle
-from lossd.formats.document import Body, Document, Reader, Selection, Writer
+from lossd.formats.document import Body, Document, Mapped, Reader, Selection, Writer
 from lossd.formats.json.reader import read_json
 from lossd.formats.json.writer import write_json
 from lossd.formats.npz.reader import npz_blocks, read_npz
 from lossd.formats.npz.writer import write_npz
 from lossd.formats.saved import read_saved
+from lossd.formats.source import Source
 from lossd.inputs.roles import Fields, Kind, Role, field_of
 from lossd.limits import Limits
+lazy from lossd.formats import form, safetensors
+lazy from lossd.formats.tables import workbook
+lazy from lossd.formats.tables.arrow import reader as arrow
+lazy from lossd.formats.tables.arrow import writer as arrow_writer
+lazy from lossd.formats.tables.csv import reader as csv
+lazy from lossd.formats.tables.jsonl import reader as jsonl
+lazy from lossd.formats.tables.parquet import reader as parquet
 
 JSON = "application/json"
 CSV = "text/csv"
@@ -36,39 +42,30 @@ _OPENS_LINES = re.compile(rb"(?:\xef\xbb\xbf)?\s*+\{[^\n]*\}[ \r]*+\n\s*+\{")
 _SINGLE_MEMBER = re.compile(rb'"([^"]*+)"\s*+:\s*+[^\[{]')
 _LONE_RECORD_BYTES = 1 << 12
 
-_resolve = cache(resolve_name)
-
-
-def _on_first_use(name: str) -> Callable[..., Any]:
-    """A function whose module, and the library that it needs, load only when it is called."""
-    target = f"lossd.formats.{name}"
-    return lambda *arguments: _resolve(target)(*arguments)
-
-
+# Each lambda keeps a module, and the library that it needs, unloaded until it is called.
 READERS: dict[str, Reader] = {
     JSON: read_json,
-    CSV: _on_first_use("tables.csv.reader:read_csv"),
-    JSON_LINES: _on_first_use("tables.jsonl.reader:read_jsonl"),
-    PARQUET: _on_first_use("tables.parquet.reader:read_parquet"),
-    ARROW: _on_first_use("tables.arrow.reader:read_arrow"),
+    CSV: lambda *arguments: csv.read_csv(*arguments),
+    JSON_LINES: lambda *arguments: jsonl.read_jsonl(*arguments),
+    PARQUET: lambda *arguments: parquet.read_parquet(*arguments),
+    ARROW: lambda *arguments: arrow.read_arrow(*arguments),
     NPZ: read_npz,
-    SAFETENSORS: _on_first_use("safetensors:read_safetensors"),
-    WORKBOOK: _on_first_use("tables.workbook:read_workbook"),
+    SAFETENSORS: lambda *arguments: safetensors.read_safetensors(*arguments),
+    WORKBOOK: lambda *arguments: workbook.read_workbook(*arguments),
     BUNDLE: read_bundle,
-    FORM: _on_first_use("form:read_form"),
+    FORM: lambda *arguments: form.read_form(*arguments),
 }
 _SAVED_READERS: dict[str, Reader] = {JSON: read_saved, JSON_LINES: read_saved, FORM: READERS[FORM]}
-MAPPED_BLOCKS = {
-    PARQUET: _on_first_use("tables.parquet.reader:parquet_blocks"),
-    ARROW: _on_first_use("tables.arrow.reader:arrow_blocks"),
+MAPPED_BLOCKS: dict[str, Callable[[Mapped, Cutting], Iterator[Source]]] = {
+    PARQUET: lambda *arguments: parquet.parquet_blocks(*arguments),
+    ARROW: lambda *arguments: arrow.arrow_blocks(*arguments),
     NPZ: npz_blocks,
-    SAFETENSORS: _on_first_use("safetensors:safetensors_blocks"),
+    SAFETENSORS: lambda *arguments: safetensors.safetensors_blocks(*arguments),
 }
 """How to cut a file that is mapped into memory into blocks of rows."""
-is_packed_arrow = _on_first_use("tables.arrow.reader:is_packed_arrow")
 WRITERS: dict[str, Writer] = {
     JSON: write_json,
-    ARROW: _on_first_use("tables.arrow.writer:write_arrow"),
+    ARROW: lambda *arguments: arrow_writer.write_arrow(*arguments),
     NPZ: write_npz,
     BUNDLE: write_bundle,
 }
@@ -109,6 +106,10 @@ SUFFIXES = {
 }
 BODY_ALIASES = {"application/vnd.apache.arrow.file": ARROW}
 """Formats that another's reader takes, but that its writer does not write."""
+
+
+def is_packed_arrow(body: Mapped) -> bool:
+    return arrow.is_packed_arrow(body)
 
 
 def format_of(name: str) -> tuple[str, bool]:

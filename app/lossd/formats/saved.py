@@ -7,7 +7,7 @@ import codecs
 import io
 import json
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import batched
 from typing import Any, NamedTuple
 
 import orjson
@@ -35,8 +35,7 @@ def saved_batches(
     lines: Iterable[bytes], selection: Selection, fields: Fields
 ) -> Iterator[Document]:
     """JSON Lines, a few at a time."""
-    numbered = _numbered(lines)
-    while batch := dict(islice(numbered, _LINES_PER_BATCH)):
+    for batch in map(dict, batched(_numbered(lines), _LINES_PER_BATCH, strict=False)):
         saved = [_decoded(line, number) for number, line in batch.items()]
         yield bind_saved(saved, selection, fields)._replace(origin=_Lines([*batch]))
 

@@ -69,9 +69,9 @@ class _Binding:
         if not READER_OPTIONS.keys().isdisjoint(options):
             options = {name: value for name, value in options.items() if name not in READER_OPTIONS}
         plan = make_plan(selection.columns, options, fields, source)
-        places = (
-            replace(plan.places, first_row=source.first_row) if source.first_row else plan.places
-        )
+        places = plan.places
+        if source.first_row:
+            places = replace(places, first_row=source.first_row)
         is_later = isinstance(selection, LaterSelection)
         self._reader = ColumnReader(source, places, Budget(limits), is_later=is_later)
         self._fields = fields

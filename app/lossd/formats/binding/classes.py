@@ -47,9 +47,7 @@ def without_strays(
     doubts: Doubts = {}
     for place, choice in enumerate(choices):
         stems = choice.stems if choice.role.form_of else ()
-        if suspects := {
-            each for each in stems if each not in labels and folded(each) not in labels
-        }:
+        if suspects := {x for x in stems if x not in labels and folded(x) not in labels}:
             is_numeric = reader.matrix(choice) is not None
             scores = choice if is_numeric else _without_text(choice, suspects, reader)
             kept[place], reasons = _examined(scores, suspects, reader, has_labels=bool(labels))

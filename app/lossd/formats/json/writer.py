@@ -61,11 +61,11 @@ def _array_text(array: Array) -> bytes:
         text = ssrjson.dumps_to_bytes(np.ascontiguousarray(array))
         if b"N" in text:
             raise ArithmeticError("An answer holds NaN")
-        return (
-            text.replace(b"Infinity", b'"Infinity"').replace(b'-"', b'"-') if b"I" in text else text
-        )
+        if b"I" not in text:
+            return text
+        return text.replace(b"Infinity", b'"Infinity"').replace(b'-"', b'"-')
     text = _orjson_dumps(array)
-    if b"u" not in text:
+    if b"u" not in text:  # Of null, which is how orjson writes what is not finite.
         return text
     infinities = array[~np.isfinite(array)]
     if (infinities == infinities[0]).all():

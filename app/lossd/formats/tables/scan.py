@@ -9,9 +9,10 @@ import pyarrow as pa
 
 from lossd.formats.batches import Cutting, batch_rows, is_whole
 from lossd.formats.source import Budget, Reading, Source
+from lossd.formats.tables.abridged import abridged
 from lossd.formats.tables.buffers import DTYPES, Cells
 from lossd.formats.tables.integrity import refusing_faults, validate
-from lossd.formats.tables.readable import abridged, is_extension, readable
+from lossd.formats.tables.readable import is_extension, readable
 from lossd.formats.tables.table import Rows, Table
 from lossd.limits import UNLIMITED, Limits
 

@@ -46,7 +46,8 @@ def as_utf8(body: Body, charset: str | None, limits: Limits) -> Text:
     file, text, is_last = io.BytesIO(body), bytearray(), False
     while not is_last:
         part = file.read(_STEP_BYTES)
-        text += decoder.convert(part, is_last=(is_last := len(part) < _STEP_BYTES))
+        is_last = len(part) < _STEP_BYTES
+        text += decoder.convert(part, is_last=is_last)
         limits.check_bytes(len(text), "The text, as UTF-8,")
     return Text(text, _after_mark(text), decoder.has_bad_bytes)
 

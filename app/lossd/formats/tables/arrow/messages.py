@@ -68,7 +68,8 @@ def _blocks(body: Mapped) -> Iterator[tuple[int, int, int]]:
     for number in (_DICTIONARY_BLOCKS, _BATCH_BLOCKS):
         if field := _field(body, footer, number):
             start = _follow(body, field) + 4
-            yield from _BLOCK.iter_unpack(body[start : start + _read("<I", body, start - 4) * 24])
+            size = _read("<I", body, start - 4) * _BLOCK.size
+            yield from _BLOCK.iter_unpack(body[start : start + size])
 
 
 def _field(data: Any, table: int, number: int) -> int:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
-from itertools import chain
+from itertools import batched, chain
 from typing import Any, Literal
 
 import pyarrow as pa
@@ -117,8 +117,7 @@ class Csv(Table):
     def _parse(self, types: Mapping[int, pa.DataType]) -> list[Cells]:
         if self._end - self._start > self.budget.limits.numbers:
             self.budget.limits.check_numbers(self._count_lines() * len(types))
-        items = list(types.items())
-        parts = (items[at : at + _COLUMNS_A_PASS] for at in range(0, len(items), _COLUMNS_A_PASS))
+        parts = batched(types.items(), _COLUMNS_A_PASS, strict=False)
         return [*self._parse_soundly(dict(part)).columns for part in parts]
 
     def _parse_soundly(self, types: Mapping[int, pa.DataType]) -> pa.Table:
