@@ -116,7 +116,6 @@ class JsonLines(Table):
             pyarrow.json.ReadOptions(use_threads=False, block_size=end - start + 1),
             pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore"),
         )
-        table.validate(full=True)
         return [cells.combine_chunks() for cells in table.columns]
 
     def _read_by_python(self, start: int, end: int, names: list[str]) -> list[Cells]:
