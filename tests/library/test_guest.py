@@ -1,5 +1,6 @@
 """In another program's process, lossd loads little and changes nothing."""
 
+import platform
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -80,3 +81,19 @@ def test_calls_from_many_threads_get_their_own_answers():
 
     with ThreadPoolExecutor(8) as pool:
         assert_same(list(pool.map(answers, frames * 2)), list(map(answers, frames)) * 2)
+
+
+FAULTS = """
+import resource, numpy as np, lossd
+labels, logits = np.arange(60_000) % 2, np.ones(60_000)
+for _ in range(3):
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+    lossd.losses.binary_cross_entropy(labels=labels, logits=logits)
+print(resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before)
+"""
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="other allocators differ")
+def test_a_new_process_reuses_the_memory_of_its_last_call():
+    pages_of_one_array = 60_000 * 8 // 4096
+    assert int(output_of(FAULTS)) < pages_of_one_array

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from lossd.allocator import expect_large_blocks
 from lossd.library import local
 from lossd.library.call import Call
 from lossd.library.display.answers import Answer
@@ -15,6 +16,8 @@ FAMILIES: dict[str, dict[str, type[Operation]]] = {}
 for _operation in OPERATIONS:
     _family, _name = place_of(_operation)
     FAMILIES.setdefault(_family, {})[_name] = _operation
+
+expect_large_blocks()
 
 
 def publish(module: dict[str, Any]) -> None:
