@@ -34,7 +34,7 @@ from lossd.inputs.names import (
     names_in,
 )
 from lossd.inputs.records import Shape, as_rows, row_sum_error, same_records
-from lossd.kernel.blocks import Array, highest, lowest
+from lossd.kernel.blocks import Array, is_within
 
 _BINARY = replace(
     PROBABILITY, otherwise="is outside [0, 1]; if it names a class, send `positive_label`"
@@ -239,7 +239,7 @@ def _checked_indices(
         raise InvalidError(detail, "labels", *index_of(0, labels.shape))
     numbers = np.asarray(values, np.float64).ravel()
     is_whole = values.dtype.kind in "iu" or not np.count_nonzero(numbers != np.floor(numbers))
-    is_in_range = is_whole and lowest(numbers) >= 0 and highest(numbers) < class_count
+    is_in_range = is_whole and is_within(numbers, 0, class_count - 1)
     if is_in_range and not isinstance(labels, Flawed) and not 0 <= ignored < class_count:
         return ClassLabels(numbers)
     is_class = (numbers >= 0) & (numbers < class_count) & (numbers == np.floor(numbers))

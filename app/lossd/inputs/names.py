@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 lazy import pyarrow as pa
 lazy import pyarrow.compute as pc
 
+from lossd.kernel.blocks import is_within
+
 # Plain integers are not respelled, so 007 stays apart from 7. Nor is 1,000, which is ambiguous.
 _FRACTION = re.compile(r"[-+]?\d{1,15}(\.\d*|,(?!\d{3}$)\d+)(e[-+]?\d{1,2})?", re.ASCII)
 
@@ -150,9 +152,21 @@ def factorize(column: Column) -> tuple[Codes, Column]:
     return codes, distinct.take(used)
 
 
+def value_counts(column: Column) -> tuple[Column, NDArray[np.intp]]:
+    """The distinct values, in no stated order, and how often each stands."""
+    if isinstance(column, Names):
+        codes, names = column.factorized
+        return names, np.bincount(codes)
+    if (whole := _small_whole_numbers(column.ravel())) is None:
+        return np.unique(column, return_counts=True)
+    counts = np.bincount(whole)
+    present = counts.nonzero()[0]
+    return present.astype(column.dtype), counts[present]
+
+
 def _small_whole_numbers(values: NDArray[Any]) -> NDArray[np.integer] | None:
     """The values as integers, if they can index a table about as long as they are."""
-    if not (values.size and values.min() >= 0 and values.max().item() < _SMALL_RANGE + values.size):
+    if not (values.size and is_within(values, 0, _SMALL_RANGE + values.size)):
         return None
     if values.dtype.kind == "i":
         return values

@@ -8,7 +8,7 @@ import numpy as np
 from lossd.errors import InvalidError
 from lossd.inputs.arrays import ROW_SUM_TOLERANCE, refuse_first
 from lossd.inputs.flaws import spread
-from lossd.kernel.blocks import Array, Floats, highest, lowest
+from lossd.kernel.blocks import Array, Floats, extent, highest, is_within, lowest
 from lossd.kernel.distribution import row_sums
 
 Shape = tuple[int, ...]
@@ -95,15 +95,15 @@ def refuse_row(is_wrong: Array, array: Array, detail: str, *path: str) -> None:
 def row_sum_error(probabilities: Array, counted: Array | None, *path: str) -> float:
     """The furthest that a counted row's sum is from 1. A row beyond the tolerance is refused."""
     sums = row_sums(as_rows(probabilities))
-    errors = np.abs(sums - 1.0)
     if counted is not None:
-        errors *= spread(counted, errors.reshape(probabilities.shape[:-1] or (1,)))
-    worst = float(errors.max())
+        sums[~spread(counted, sums.reshape(probabilities.shape[:-1] or (1,)))] = 1.0
+    least, greatest = extent(sums)
+    worst = max(1.0 - least, greatest - 1.0)
     # The slack admits a sum of 0.95, whose distance from 1 rounds to just over 0.05.
     tolerance = ROW_SUM_TOLERANCE + 1e-12
     if worst > tolerance:
         refuse_first(
-            (errors > tolerance).reshape(probabilities.shape[:-1]),
+            (np.abs(sums - 1.0) > tolerance).reshape(probabilities.shape[:-1]),
             lambda at: (
                 f"sums to {sums[at]:.6g}, which is not within {ROW_SUM_TOLERANCE} of 1; "
                 "are these logits or counts, or is a class missing?"
@@ -127,7 +127,7 @@ def refuse_softmax(logits: Array, counted: Array | None, *path: str) -> None:
     flags = _counted_rows(logits, counted)
     # Real logits fail at their first row, so the rest are seldom read.
     first = rows[flags.argmax()]
-    if not (lowest(first) >= 0 and highest(first) <= 1):
+    if not is_within(first, 0, 1):
         return
     with np.errstate(all="ignore"):
         fits = (rows.min(axis=1) >= 0) & (np.abs(row_sums(rows) - 1) <= ROW_SUM_TOLERANCE)

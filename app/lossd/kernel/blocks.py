@@ -39,6 +39,21 @@ def highest(values: Array) -> float:
     return half_range(values)[1] if is_half(values) else float(values.max())
 
 
+def extent(values: Array) -> tuple[float, float]:
+    """The least and the greatest value, in one pass. Both are NaN if any value is."""
+    if values.size < _FEW:
+        return values.item(values.argmin()), values.item(values.argmax())
+    if is_half(values):
+        return half_range(values)
+    least, greatest = np.minmax(values)
+    return float(least), float(greatest)
+
+
+def is_within(values: Array, low: float, high: float) -> bool:
+    least, greatest = extent(values)
+    return low <= least and greatest <= high
+
+
 def widen(block: Array) -> Floats:
     if block.size >= _FEW and is_half(block):
         block = to_float32(block, np.empty(block.shape, np.float32))

@@ -1,15 +1,16 @@
 """Rows of logits, probabilities or counts as distributions that keep their tails."""
 
+import sys
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from lossd.kernel.blocks import Array, Floats, widen
+from lossd.kernel.blocks import Array, Floats, highest, is_within, widen
 
 # With this much mass beside the largest class, subtracting it from the total loses under 3 bits.
 _AMPLE_OTHERS = 0.25
-_HUGE = 1e30
+_HUGE, _LARGEST = 1e30, sys.float_info.max
 # Under one row in this many, picking the rows out is quicker than working on them all.
 _FEW_ROWS = 8
 # Up to this many classes, `sum` spends longer starting each row than adding it up.
@@ -46,6 +47,12 @@ def _tops(rows: Floats) -> Floats:
     return tops[:, None]
 
 
+def _without_largest(masses: Floats, largest: Floats) -> Floats:
+    """The sum of each row's other masses, where none of them is over half the largest."""
+    gaps = largest - masses
+    return row_totals(np.minimum(masses, gaps, out=gaps))
+
+
 def below_top(logits: Floats) -> Floats:
     """Each logit less its row's largest, in a new array."""
     tops = _tops(logits)
@@ -67,13 +74,20 @@ class Distribution:
     to the largest mass, and takes with it the whole of that row's loss and gradient.
     """
 
-    def __init__(self, masses: Floats, top: Floats, logits: Floats | None = None) -> None:
-        """`top` is the column of each row's largest mass, or of its largest logit."""
+    def __init__(self, masses: Floats, logits: Floats | None = None) -> None:
         self.is_logits = logits is not None
         self.source = masses if logits is None else logits
-        self.masses, self._top = masses, top
-        self._largest = np.ones_like(top) if self.is_logits else top
-        self.total = row_totals(masses)
+        self.masses, self.total = masses, row_totals(masses)
+
+    @cached_property
+    def _top(self) -> Floats:
+        """The column of each row's largest mass, or of its largest logit."""
+        return _tops(self.source)
+
+    @property
+    def _largest(self) -> Floats:
+        """Each row's largest mass."""
+        return np.ones_like(self.total) if self.is_logits else self._top
 
     @cached_property
     def _is_confident(self) -> Array:
@@ -83,13 +97,13 @@ class Distribution:
     def _others(self) -> Floats:
         """The mass of the classes other than the largest."""
         others: Floats = self.total - self._largest
-        rows = np.flatnonzero(self._is_confident)
+        rows = self._is_confident.ravel().nonzero()[0]
         if rows.size * _FEW_ROWS > len(others):
-            apart = row_totals(self.masses * (self.masses < self._largest))
-            return np.where(self._is_confident, apart, others)
+            return np.where(
+                self._is_confident, _without_largest(self.masses, self._largest), others
+            )
         if rows.size:
-            masses = self.masses[rows]
-            others[rows] = row_totals(masses * (masses < self._largest[rows]))
+            others[rows] = _without_largest(self.masses[rows], self._largest[rows])
         return others
 
     @classmethod
@@ -100,23 +114,26 @@ class Distribution:
             logits = np.where(infinite, below_top(logits), logits)
             top[infinite] = 0.0
         shifted = logits - top
-        return cls(np.exp(shifted, out=shifted), top, logits)
+        distribution = cls(np.exp(shifted, out=shifted), logits)
+        distribution._top = top
+        return distribution
 
     @classmethod
     def from_masses(cls, masses: Floats) -> Self:
         """From probabilities or counts, each row divided by its sum."""
-        top = _tops(masses)
-        if top.min() < 1 / _HUGE or top.max() > _HUGE:
+        distribution = cls(masses)
+        if not is_within(distribution.total, 1 / _HUGE, _HUGE):
             # Extreme counts would overflow or underflow a sum. An empty row has no weight in any
             # result, but must not put NaN in one.
-            is_extreme = (top > _HUGE) | ((top < 1 / _HUGE) & (top > 0))
-            masses = masses / np.where(is_extreme, top, 1.0) + (top == 0)
-            top = _tops(masses)
-        distribution = cls(masses, top)
-        total = distribution.total
+            top, total = distribution._top, distribution.total
+            is_extreme = (total > _HUGE) | ((total < 1 / _HUGE) & (top > 0))
+            distribution = cls(masses / np.where(is_extreme, top, 1.0) + (top == 0))
         # A row that sums to 1 but for rounding stays as it is, so equal probabilities give equal
         # losses, and 0.7 stays on its calibration bin's edge.
-        np.putmask(total, (np.abs(total - 1.0) < 1e-15) & (top <= 1.0), 1.0)
+        is_whole = np.abs(distribution.total - 1.0) < 1e-15
+        if highest(distribution.masses) > 1.0:
+            is_whole &= distribution._top <= 1.0
+        np.putmask(distribution.total, is_whole, 1.0)
         return distribution
 
     def take(self, rows: Array) -> Self:
@@ -140,38 +157,33 @@ class Distribution:
         complements: Floats = self._largest - self.pick(self.masses, classes) + self._others
         return complements / self.total
 
+    def top_surprise(self) -> Floats:
+        """−log p of each row's likeliest class, as a column."""
+        surprises: Floats = np.log1p(self._others / self._largest)
+        return surprises
+
     def surprises(self, classes: Array | None = None) -> Floats:
         """−log p, which stays finite where p itself underflows."""
         source = self.pick(self.source, classes)
-        of_top: Floats = np.log1p(self._others / self._largest)
-        if self.is_logits:
-            surprises: Floats = self._top - source
-        elif classes is None:
-            surprises = np.log(source)
-            np.subtract(np.log(self._top), surprises, surprises)
-        else:
-            # Leaving the top class out of it gives equal probabilities equal losses.
-            is_confident_top = self._is_confident & (source == self._top)
-            return np.where(is_confident_top, of_top, np.log(self.total) - np.log(source))
-        surprises += of_top
-        return surprises
+        if classes is None or self.is_logits:
+            surprises = self.beyond_top(source)
+            surprises += self.top_surprise()
+            return surprises
+        # Leaving the top class out of it gives equal probabilities equal losses.
+        is_confident_top = self._is_confident & (source == self._top)
+        return np.where(is_confident_top, self.top_surprise(), np.log(self.total) - np.log(source))
 
-    def entropy(self) -> Floats:
-        """−Σ p·log p, as the top class's surprise plus the mean excess over it."""
+    def beyond_top(self, source: Floats) -> Floats:
+        """How much more surprising than the likeliest class some of the logits or masses are."""
         if self.is_logits:
-            excess = self._top - self.source
-        else:
-            # log 0 is slow, and a class with no mass adds nothing whatever its logarithm.
-            masses = self.masses
-            excess = np.log(masses + (masses == 0) if masses.min() == 0 else masses)
-            np.subtract(np.log(self._top), excess, excess)
-        entropies: Floats = self.expectation(excess) + np.log1p(self._others / self._largest)[:, 0]
-        return entropies
+            return self._top - source
+        logs = np.log(source)
+        return np.subtract(np.log(self._top), logs, out=logs)
 
     def expectation(self, values: Floats) -> Floats:
         """Σ p·value for each row, where a class of probability 0 adds nothing."""
         means: Floats = np.einsum("ij,ij->i", self.masses, values) / self.total[:, 0]
-        if not np.isfinite(means).all():
+        if not is_within(means, -_LARGEST, _LARGEST):
             p = self.probabilities()
             careful = np.where(p == 0, 0.0, p * values).sum(axis=1)
             return np.where(np.isfinite(means), means, careful)

@@ -49,6 +49,6 @@ def to_float32(values: NDArray[Any], out: NDArray[np.float32]) -> NDArray[np.flo
     bits &= _WITHOUT_SIGN_COPIES
     out *= _REBIAS
     # Infinity and NaN have come out as finite numbers beyond float16's range.
-    if out.max() > _FLOAT16_LARGEST or out.min() < -_FLOAT16_LARGEST:
+    if max(map(abs, np.minmax(out))) > _FLOAT16_LARGEST:
         np.copyto(out, values)
     return out

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lossd.kernel.blocks import Array, Floats, blockwise
+from lossd.kernel.blocks import Array, Floats, blockwise, highest, is_within, lowest
 from lossd.kernel.distribution import Distribution, below_top, row_totals
 from lossd.kernel.divergence import SERIES_RADIUS, divergence_terms, power_series
 
@@ -62,24 +62,29 @@ def _distribution(side: Rows, block: Floats) -> Distribution:
     return Distribution.from_logits(block) if side.is_logits else Distribution.from_masses(block)
 
 
+@np.errstate(divide="ignore")
 def surprise(probabilities: Array) -> Floats:
     """−log p."""
-    values: Floats = blockwise(lambda block: [0.0 - np.log(block)], probabilities)[0]
-    return values
+    logs: Floats = np.log(probabilities, dtype=np.float64)
+    return np.subtract(0.0, logs, out=logs)
 
 
 def entropy(p: Distribution) -> Floats:
     """−Σ p·log p."""
-    return p.entropy()
+    source = p.source
+    if not p.is_logits and lowest(source) == 0:
+        # log 0 is slow, and a class with no mass adds nothing whatever its logarithm.
+        source = source + (source == 0)
+    return p.expectation(p.beyond_top(source)) + p.top_surprise()[:, 0]
 
 
 def cross_entropy(p: Distribution, q: Distribution) -> Floats:
     """−Σ p·log q."""
-    q_surprises = q.surprises()
-    values = p.expectation(q_surprises)
-    if q_surprises.max() == math.inf:
+    excess = q.beyond_top(q.source)
+    values = p.expectation(excess) + q.top_surprise()[:, 0]
+    if highest(excess) == math.inf:
         # A class whose p has underflowed is still possible, and q rules it out.
-        values[(np.isinf(q_surprises) & np.isfinite(p.surprises())).any(axis=1)] = math.inf
+        values[(np.isinf(excess) & np.isfinite(p.surprises())).any(axis=1)] = math.inf
     return values
 
 
@@ -110,7 +115,7 @@ def _close_excesses(p: Distribution, q: Distribution) -> Floats | None:
     excess = second - first
     surplus = row_totals(excess)
     excess /= first
-    if not (excess.min() > -_CLOSE / 2 and excess.max() < _CLOSE / 2):
+    if not is_within(excess, -_CLOSE / 2, _CLOSE / 2):
         return None
     # The rows' totals may differ a little too.
     excess -= surplus / p.total
@@ -119,7 +124,7 @@ def _close_excesses(p: Distribution, q: Distribution) -> Floats | None:
 
 
 def _floored(masses: Floats) -> Floats:
-    return masses.clip(_LEAST_MASS, math.inf) if masses.min() < _LEAST_MASS else masses
+    return masses.clip(_LEAST_MASS, math.inf) if lowest(masses) < _LEAST_MASS else masses
 
 
 def kl_gradients(p: Distribution, q: Distribution) -> Floats:
@@ -152,11 +157,11 @@ def _js_terms(p: Floats, q: Floats) -> Floats:
 
 def _refined(values: Floats, careful: Measure, p: Distribution, q: Distribution) -> Floats:
     """Work the smallest divergences out again, in a slower way that keeps their digits."""
-    is_small = values < _SMALL_DIVERGENCE
-    if is_small.all():
+    small = (values < _SMALL_DIVERGENCE).nonzero()[0]
+    if small.size == values.size:
         return careful(p, q)
-    if is_small.any():
-        values[is_small] = careful(p.take(is_small), q.take(is_small))
+    if small.size:
+        values[small] = careful(p.take(small), q.take(small))
     return values
 
 

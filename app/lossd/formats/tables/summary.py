@@ -1,7 +1,7 @@
 """Say what each column of a table holds, in an answer of bounded size."""
 
-from collections import Counter
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from lossd.errors import InvalidError
 from lossd.formats.source import Budget, Reading, is_unnamed
-from lossd.formats.tables.buffers import BLOCK_CELLS, DTYPES, Cells, to_numpy
+from lossd.formats.tables.buffers import DTYPES, Cells, to_numpy
 from lossd.formats.tables.cells import is_list, plain, to_column
 from lossd.formats.tables.text import MISSING, SPACES, Notation, any_match, is_empty, parsed
 from lossd.inputs.flaws import values_of
@@ -84,7 +84,7 @@ def _present_values(cells: Cells, notation: Notation) -> tuple[Cells, Cells]:
     """The cells that hold a value: as they are written, and as what they mean."""
     if cells.type != pa.string():
         is_float = pa.types.is_floating(cells.type)
-        present = cells.filter(pc.invert(cells.is_nan())) if is_float else cells
+        present = _except(cells, cells.is_nan()) if is_float else cells
         return present, present
     if not notation.is_all_text:
         texts = _without(cells, "^$")
@@ -100,21 +100,17 @@ def _present_values(cells: Cells, notation: Notation) -> tuple[Cells, Cells]:
 
 
 def _without(texts: Cells, pattern: str) -> Cells:
-    matches = pc.match_substring_regex(texts, pattern)
-    return texts.filter(pc.invert(matches)) if pc.any(matches).as_py() else texts
+    return _except(texts, pc.match_substring_regex(texts, pattern))
+
+
+def _except(cells: Cells, is_dropped: Cells) -> Cells:
+    return cells.filter(pc.invert(is_dropped)) if pc.any(is_dropped).as_py() else cells
 
 
 def _commonest(written: Cells, values: Cells) -> list[str]:
     """Each value, in the first spelling that the file has for it."""
-    counts: Counter[Any] = Counter()
-    firsts: dict[Any, int] = {}
-    for start in range(0, len(values), BLOCK_CELLS):
-        block = values.slice(start, BLOCK_CELLS)
-        keys = pc.index_in(block, block.unique()) if block.type == pa.string() else block
-        _, places, sizes = np.unique(to_numpy(keys), return_index=True, return_counts=True)
-        for place, size in sorted(zip(places.tolist(), sizes.tolist(), strict=True)):
-            value = block[place].as_py()
-            counts[value] += size
-            firsts.setdefault(value, start + place)
-    cells = (written[firsts[value]].as_py() for value, _ in counts.most_common())
-    return [name_of(cell)[:_LONGEST_VALUE] for cell in cells]
+    # Adding 0 makes one value of 0 and −0.
+    keys = pc.add(values, 0.0) if pa.types.is_floating(values.type) else values
+    found = sorted(pc.value_counts(keys).to_pylist(), key=itemgetter("counts"), reverse=True)
+    firsts = (pc.index(keys, each["values"]).as_py() for each in found)
+    return [name_of(written[first].as_py())[:_LONGEST_VALUE] for first in firsts]

@@ -1,11 +1,10 @@
 """The Hessian of a regression, X'·diag(h)·X + diag(ridge²), held as a triangular root."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Self
 
 import numpy as np
-lazy from scipy.linalg.lapack import dtrtri
+lazy from scipy.linalg.lapack import dpotrf, dtrtri
 
 from lossd.kernel.blocks import Array, Floats, highest
 
@@ -57,10 +56,9 @@ class Curvature:
         hessian = np.diag(ridge * ridge)
         for block in _weighted_blocks(variables, curvatures):
             hessian += block @ block.T
-        with suppress(np.linalg.LinAlgError):
-            curvature = cls(np.linalg.cholesky(hessian, upper=True))
-            if curvature.condition < 10 ** ((16 - digits) / 2):
-                return curvature
+        root, has_failed = dpotrf(hessian)
+        if not has_failed and (curvature := cls(root)).condition < 10 ** ((16 - digits) / 2):
+            return curvature
         return cls(_qr_root(variables, curvatures, ridge))
 
     def first_dependent(self) -> int | None:

@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from lossd.kernel.blocks import Array, Floats
+from lossd.kernel.blocks import Array, Floats, extent
 from lossd.kernel.estimates.curvature import Curvature, record_blocks
 from lossd.kernel.estimates.fit import NoFitError, Obstacle
 from lossd.kernel.estimates.scaling import standardise
@@ -30,15 +30,16 @@ class Design:
         noise_std: float = 1.0,
     ) -> None:
         combined = np.ones(len(labels)) if weights.combined is None else weights.combined
-        if not 0 < combined.max() < math.inf:
+        lightest, heaviest = extent(combined)
+        if not 0 < heaviest < math.inf:
             raise NoFitError(Obstacle.OUT_OF_RANGE)
         # A slice takes every record without copying them.
-        counted = slice(None) if combined.all() else combined > 0
+        counted = slice(None) if lightest > 0 else combined > 0
         self.has_intercept = fit_intercept
         self._features = slice(int(fit_intercept), None)
         self.labels: Floats = np.asarray(labels[counted], np.float64)
         # An even exponent has an exact square root.
-        self._root_weight_exponent = (math.frexp(combined.max())[1] + 1) // 2
+        self._root_weight_exponent = (math.frexp(heaviest)[1] + 1) // 2
         self.weights: Floats = np.ldexp(combined[counted], -2 * self._root_weight_exponent)
         self.relative_weights = None if weights.relative is None else weights.relative[counted]
         self.variables = _variables(features, combined > 0, fit_intercept)
@@ -116,8 +117,9 @@ class Design:
         return moved
 
     def _unscaled(self, by_parameter: Floats, exponent: int) -> Floats:
-        exponents = np.insert(self._exponents, 0, 0) if self.has_intercept else self._exponents
-        unscaled: Floats = np.ldexp(by_parameter, exponent - exponents)
+        exponents = np.full(len(by_parameter), exponent)
+        exponents[self._features] -= self._exponents
+        unscaled: Floats = np.ldexp(by_parameter, exponents)
         return unscaled
 
 

@@ -32,6 +32,10 @@ def around(centre: float, half_width: float) -> Interval:
     return centre - half_width, centre + half_width
 
 
+def _ends(lows: Floats, highs: Floats) -> Floats:
+    return np.array([lows, highs]).T.copy()
+
+
 @np.errstate(all="ignore")
 def wald_intervals(
     estimates: Floats, standard_errors: Floats, level: float, degrees_of_freedom: float = math.inf
@@ -42,7 +46,7 @@ def wald_intervals(
     else:
         critical_value = student_critical_value(level, degrees_of_freedom)
     half_widths = nonnegative_product(standard_errors, np.asarray(critical_value))
-    return np.column_stack([estimates - half_widths, estimates + half_widths])
+    return _ends(estimates - half_widths, estimates + half_widths)
 
 
 @np.errstate(all="ignore")
@@ -53,7 +57,7 @@ def wilson_intervals(counts: Floats, level: float) -> Floats:
     numerators = counts + z * z / 2 + z * np.sqrt(shares * (total - counts) + z * z / 4)
     # The ends are the roots of a quadratic. Their product gives the lower with no subtraction.
     lows, highs = shares * counts / numerators, numerators / (total + z * z)
-    return np.column_stack([np.fmin(lows, shares), np.minimum(np.maximum(highs, shares), 1.0)])
+    return _ends(np.fmin(lows, shares), np.minimum(np.maximum(highs, shares), 1.0))
 
 
 def beta_interval(alpha: float, beta: float, level: float) -> Interval:

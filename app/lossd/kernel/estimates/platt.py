@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lossd.kernel.blocks import Array, Floats, blockwise, highest, lowest
+from lossd.kernel.blocks import Array, Floats, blockwise, extent
 from lossd.kernel.estimates.fit import Fit, NoFitError, Obstacle
 from lossd.kernel.estimates.logistic import fit_logistic
 from lossd.kernel.estimates.weights import Weights
@@ -29,7 +29,7 @@ def fit_platt(logits: Floats, labels: Array, weights: Weights) -> Fit:
     sizes = np.abs(logits[:: len(logits) // _TYPICAL_SAMPLE + 1])
     sizes = np.sort(sizes[(sizes > 0) & (sizes < np.inf)])
     limit = _AS_IF_INFINITE * sizes[sizes.size // 2] if sizes.size else np.inf
-    if -limit < lowest(logits) and highest(logits) < limit:
+    if max(map(abs, extent(logits))) < limit:
         return fit_logistic(logits[:, None], labels, weights)
 
     combined = np.ones(len(logits)) if weights.combined is None else weights.combined

@@ -29,9 +29,10 @@ def standardise(variables: Floats, centre: bool = True) -> Scaling:
     """
     sample = variables[:, :: variables.shape[1] // _CENTRE_SAMPLE + 1]
     centres = np.sort(sample, axis=1)[:, sample.shape[1] // 2] * centre
-    reaches = np.maximum(variables.max(axis=1) - centres, centres - variables.min(axis=1))
+    least, greatest = np.minmax(variables, axis=1)
+    reaches = np.maximum(greatest - centres, centres - least)
     limit = 2.0 ** (_LARGEST_EXPONENT - 1)
-    exponents = np.where(reaches > 0, np.frexp(np.clip(reaches, 1 / limit, limit))[1], 0)
+    exponents = np.where(reaches > 0, np.frexp(reaches.clip(1 / limit, limit))[1], 0)
     factors = np.ldexp(1.0, -exponents)
     variables *= factors[:, None]
     variables -= (centres * factors)[:, None]

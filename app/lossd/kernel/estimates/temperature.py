@@ -12,7 +12,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from lossd.kernel.blocks import Array, Floats, blockwise
-from lossd.kernel.distribution import Distribution, below_top, divided, nonnegative_product
+from lossd.kernel.distribution import (
+    Distribution,
+    below_top,
+    divided,
+    nonnegative_product,
+    row_totals,
+)
 from lossd.kernel.estimates.fit import NoFitError, Obstacle
 from lossd.kernel.estimates.weights import Weights
 from lossd.kernel.reduction import as_shares
@@ -21,6 +27,7 @@ MAX_STEPS = 100
 
 # In log T. The last step is still taken, so the fit errs by about the square of this.
 _CONVERGED_STEP = 1e-7
+_LONG_STEP = 2.0
 _LARGEST_LOG_TEMPERATURE = 650.0
 # A masked class gets e to this: nothing beside the top's 1, yet 0·∞ and slow subnormals are spared.
 _LOWEST_EXPONENT = -680.0
@@ -68,19 +75,27 @@ class _Point(NamedTuple):
     slopes: Floats
     """Of each record's loss, in log T."""
 
+    def newton_step(self) -> tuple[float, float]:
+        """The logarithm of the expected gap over the labels', and the step that would make it 0."""
+        excess = float(np.log(self.expected_gap) - np.log(self.label_gap))
+        return excess, float(np.divide(-excess * self.expected_gap, self.variance))
+
 
 class _Records(NamedTuple):
     scores: ClassScores
     label_gaps: Floats
     shares: Floats
+    """They sum to 1."""
 
     def thinned(self, step: int) -> Self:
         scores, shares = self.scores._replace(rows=self.scores.rows[::step]), self.shares[::step]
-        return self._replace(scores=scores, label_gaps=self.label_gaps[::step], shares=shares)
+        return type(self)(scores, self.label_gaps[::step], shares / shares.sum())
 
     def mean(self, values: Floats) -> float:
         """A record with no weight may hold anything."""
-        return float(self.shares @ np.where(self.shares > 0, values, 0.0) / self.shares.sum())
+        if math.isnan(mean := self.shares @ values):
+            mean = self.shares @ np.where(self.shares > 0, values, 0.0)
+        return float(mean)
 
     def at(self, log_temperature: float) -> _Point:
         inverse = math.exp(-log_temperature)
@@ -88,11 +103,10 @@ class _Records(NamedTuple):
         def formula(block: Floats) -> list[Floats]:
             exponents = self.scores.shifted(block)
             exponents *= inverse
-            np.maximum(exponents, _LOWEST_EXPONENT, out=exponents)
-            masses = np.exp(exponents)
-            totals = masses.sum(axis=1)
+            masses = np.exp(exponents.clip(_LOWEST_EXPONENT, 0.0, out=exponents))
+            totals = row_totals(masses)[:, 0]
             masses *= exponents
-            gaps = -masses.sum(axis=1) / totals
+            gaps = row_totals(masses)[:, 0] / -totals
             squares = np.einsum("ij,ij->i", masses, exponents) / totals
             return [np.log(totals), gaps, squares - gaps * gaps]
 
@@ -108,7 +122,8 @@ def fit_temperature(scores: ClassScores, labels: Array, weights: Weights) -> Tem
     """Labels are class indices, or rows of probabilities."""
     combined = np.ones(len(labels)) if weights.combined is None else weights.combined
     label_gaps, plain_gaps = blockwise(lambda *blocks: _gaps(scores, *blocks), scores.rows, labels)
-    records = _Records(scores, label_gaps, as_shares(combined)[0])
+    shares = as_shares(combined)[0]
+    records = _Records(scores, label_gaps, shares / shares.sum())
     if (is_impossible := (label_gaps >= _MASKED_GAP) & (combined > 0)).any():
         raise NoFitError(Obstacle.IMPOSSIBLE_LABEL, int(is_impossible.argmax()))
     if records.mean(label_gaps) >= records.mean(plain_gaps) * (1 - _ROUNDING):
@@ -116,16 +131,15 @@ def fit_temperature(scores: ClassScores, labels: Array, weights: Weights) -> Tem
     if records.mean(label_gaps) == 0:
         raise NoFitError(Obstacle.SEPARABLE)
 
-    log_temperature, optimum = _solve(records)
+    untempered = records.at(0.0)
+    log_temperature, optimum = _solve(records, _start(records, untempered))
     # The model's own variance of the slope holds only where every record counts alike.
     spread = optimum.variance
     if weights.relative is not None:
         spread = records.mean(weights.relative * optimum.slopes**2)
     error = float(np.sqrt(spread / combined.sum()) / optimum.variance)
-    cost_before = records.at(0.0).cost
-    return TemperatureFit(
-        math.exp(log_temperature), error, cost_before, min(optimum.cost, cost_before)
-    )
+    cost_after = min(optimum.cost, untempered.cost)
+    return TemperatureFit(math.exp(log_temperature), error, untempered.cost, cost_after)
 
 
 def _gaps(scores: ClassScores, block: Floats, labels: Floats) -> list[Floats]:
@@ -141,19 +155,18 @@ def _gaps(scores: ClassScores, block: Floats, labels: Floats) -> list[Floats]:
     return [label_gaps, -np.where(is_open, shifted, 0.0).sum(axis=1) / is_open.sum(axis=1)]
 
 
-def _solve(records: _Records) -> tuple[float, _Point]:
+def _solve(records: _Records, log_temperature: float) -> tuple[float, _Point]:
     """log T, by Newton's method on the logarithm of the expected gap, which is nearly straight.
 
     A step that would leave the bracket bisects it. A long one is cut to a limit that then doubles.
     """
-    log_temperature, low, high, limit = _start(records), -math.inf, math.inf, 2.0
+    low, high, limit = -math.inf, math.inf, _LONG_STEP
     for _ in range(MAX_STEPS):
         if not abs(log_temperature) < _LARGEST_LOG_TEMPERATURE:
             raise NoFitError(Obstacle.OUT_OF_RANGE)
         point = records.at(log_temperature)
-        excess = float(np.log(point.expected_gap) - np.log(point.label_gap))
+        excess, step = point.newton_step()
         low, high = (low, log_temperature) if excess > 0 else (log_temperature, high)
-        step = float(np.divide(-excess * point.expected_gap, point.variance))
         if abs(step) < _CONVERGED_STEP:
             return log_temperature + step, point
         if high - low < _ROUNDING:
@@ -166,10 +179,16 @@ def _solve(records: _Records) -> tuple[float, _Point]:
     raise NoFitError(Obstacle.NOT_CONVERGED)
 
 
-def _start(records: _Records) -> float:
-    """The fit to a few of the rows, or else the labels' mean gap, which has the logits' scale."""
-    thin = records.thinned(_THINNING)
-    if np.count_nonzero(thin.shares) >= _LEAST_THINNED_ROWS:
+def _start(records: _Records, untempered: _Point) -> float:
+    """The fit to a few of the rows, from a first guess, or else that guess.
+
+    It is a step from T = 1 if the fit is near, and otherwise the labels' mean gap, which has the
+    logits' scale.
+    """
+    excess, step = untempered.newton_step()
+    is_near = abs(excess) < _LONG_STEP and abs(step) < _LONG_STEP
+    guess = step if is_near else float(np.log(untempered.label_gap))
+    if np.count_nonzero(records.shares[::_THINNING]) >= _LEAST_THINNED_ROWS:
         with suppress(NoFitError):
-            return _solve(thin)[0]
-    return float(np.log(records.mean(records.label_gaps)))
+            return _solve(records.thinned(_THINNING), guess)[0]
+    return guess

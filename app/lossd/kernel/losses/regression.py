@@ -14,8 +14,8 @@ def squared_error(labels: Floats, predictions: Floats, wanted: Wanted) -> Terms:
     """(ŷ − y)²."""
     residual = predictions - labels
     return Terms(
-        residual * residual,
-        2.0 * residual if "gradients" in wanted else None,
+        np.square(residual),
+        np.multiply(residual, 2.0, out=residual) if "gradients" in wanted else None,
         np.full_like(residual, 2.0) if "hessians" in wanted else None,
     )
 

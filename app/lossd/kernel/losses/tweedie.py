@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from lossd.kernel.blocks import Floats, highest, lowest
+from lossd.kernel.blocks import Floats, highest, is_within
 from lossd.kernel.divergence import power_series
 from lossd.kernel.losses.terms import Terms, Wanted
 
@@ -20,42 +20,51 @@ _NEAR = 1 / 16
 _FAR = 50.0
 
 
-def _growth(rate: float, t: Floats) -> Floats:
+def _growth(rate: float, t: Floats, out: Floats | None = None) -> Floats:
     """(e^(rate·t) − 1)/rate, and its limit."""
-    return np.expm1(rate * t) * (1.0 / rate) if rate else t
+    if not rate:
+        return t
+    growth: Floats = np.multiply(t, rate, out=out)
+    np.expm1(growth, out=growth)
+    growth *= 1.0 / rate
+    return growth
 
 
 @lru_cache(8)
 def _series(a: float) -> list[float]:
-    """Half the deviance over μᵃ·(s − 1)², in powers of s − 1."""
-    return [math.prod(a - j for j in range(2, k)) / math.factorial(k) for k in range(2, 15)]
+    """The deviance over μᵃ·(s − 1)², in powers of s − 1."""
+    return [2 * math.prod(a - j for j in range(2, k)) / math.factorial(k) for k in range(2, 15)]
 
 
-def _half_deviances(labels: Floats, means: Floats, a: float, b: float) -> Floats:
+def _deviances(labels: Floats, means: Floats, a: float, b: float) -> Floats:
     ratios = labels / means
-    near = np.flatnonzero(np.abs(ratios - 1.0) < min(_NEAR, 0.25 / (1.0 - b)))
+    radius = min(_NEAR, 0.25 / (1.0 - b))
+    near = ((ratios > 1.0 - radius) & (ratios < 1.0 + radius)).nonzero()[0]
     if a > 0:
-        # log 0 is slow, so a label of 0 is scored as a perfect one, and gets its 1/a afterwards.
+        # log 0 is slow, so a label of 0 is scored as a perfect one, and gets its 2/a afterwards.
         is_zero = (labels == 0).astype(np.float64)
         ratios += is_zero
     logs = np.log(ratios)
-    halves = _growth(a, logs) if a < 0.5 else ratios * _growth(b, logs)
-    halves = halves - np.subtract(ratios, 1.0, ratios)
-    halves *= 1.0 / (b if a < 0.5 else a)
+    limit = _FAR / max(1.0, -b)
+    far = None if is_within(logs, -limit, limit) else np.abs(logs) > limit
+    deviances = _growth(a if a < 0.5 else b, logs, out=logs)
+    if a >= 0.5:
+        deviances *= ratios
+    deviances -= np.subtract(ratios, 1.0, ratios)
+    deviances *= 2.0 / (b if a < 0.5 else a)
     if a > 0:
-        halves += np.multiply(is_zero, 1.0 / a, is_zero)
+        deviances += np.multiply(is_zero, 2.0 / a, is_zero)
     if near.size:
         # Near the label the two parts cancel, and their series takes over.
-        gaps = (labels[near] - means[near]) / means[near]
-        halves[near] = power_series(gaps, _series(a)) * gaps * gaps
+        near_means = means.take(near)
+        gaps = (labels.take(near) - near_means) / near_means
+        deviances[near] = power_series(gaps, _series(a)) * gaps * gaps
     if a:
-        halves *= means**a
-    limit = _FAR / max(1.0, -b)
-    if lowest(logs) < -limit or highest(logs) > limit:
-        far = np.abs(logs) > limit
-        halves[far] = _far_half_deviances(labels[far], means[far], a, b)
+        deviances *= means**a
+    if far is not None:
+        deviances[far] = 2.0 * _far_half_deviances(labels[far], means[far], a, b)
     # 0·∞ is a perfect prediction whose scale has overflowed.
-    return np.fmax(halves, 0.0) if math.isnan(highest(halves)) else halves
+    return np.fmax(deviances, 0.0) if math.isnan(highest(deviances)) else deviances
 
 
 def _far_half_deviances(y: Floats, means: Floats, a: float, b: float) -> Floats:
@@ -76,7 +85,7 @@ def tweedie_deviance(labels: Floats, means: Floats, wanted: Wanted, power: float
         gradients = _product(2.0 * (means - labels) / means, means**b)
     if "hessians" in wanted:
         hessians = _product(2.0 * (b + power * (labels / means)), means**-power)
-    return Terms(2.0 * _half_deviances(labels, means, 2.0 - power, b), gradients, hessians)
+    return Terms(_deviances(labels, means, 2.0 - power, b), gradients, hessians)
 
 
 def _product(factor: Floats, other: Floats) -> Floats:

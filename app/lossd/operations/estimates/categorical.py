@@ -17,7 +17,7 @@ from lossd.inputs.arrays import (
 )
 from lossd.inputs.flaws import settled
 from lossd.inputs.labels import check_names, class_indices
-from lossd.inputs.names import Column, Names, factorize, name_of
+from lossd.inputs.names import Column, Names, name_of, value_counts
 from lossd.inputs.origin import ColumnsUsed
 from lossd.inputs.roles import Kind, Role
 from lossd.kernel.blocks import Array, Floats
@@ -149,7 +149,7 @@ class Categorical(Estimate):
 def _found_classes(observations: Column) -> tuple[list[str | float], Array]:
     """The distinct observations, sorted, and the count of each."""
     check_names(observations, "observations")
-    codes, distinct = factorize(observations)
+    distinct, counts = value_counts(observations)
     if distinct.size > MAX_FOUND_CLASSES:
         raise InvalidError(
             f"hold {distinct.size:,} distinct values, and the limit is {MAX_FOUND_CLASSES:,}; "
@@ -160,7 +160,7 @@ def _found_classes(observations: Column) -> tuple[list[str | float], Array]:
         distinct.texts.to_pylist() if isinstance(distinct, Names) else distinct.tolist()
     )
     order = sorted(range(len(values)), key=values.__getitem__)
-    return [values[at] for at in order], np.bincount(codes)[order]
+    return [values[at] for at in order], counts[order]
 
 
 def _as_shown(name: str | float) -> str | float:

@@ -117,9 +117,12 @@ class Huber(RegressionLoss):
 
     def terms(self, labels: Floats, predictions: Floats, /, wanted: Wanted) -> Terms:
         residuals = predictions - labels
-        slopes = np.clip(residuals, -self.delta, self.delta)
+        slopes = residuals.clip(-self.delta, self.delta)
+        losses = slopes * -0.5
+        losses += residuals
+        losses *= slopes
         return Terms(
-            slopes * (residuals - 0.5 * slopes),
+            losses,
             slopes if "gradients" in wanted else None,
             (slopes == residuals).astype(np.float64) if "hessians" in wanted else None,
         )

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from lossd.kernel.blocks import Array, Floats, highest, lowest
+from lossd.kernel.blocks import Array, Floats, extent
 from lossd.kernel.evaluation.moments import POWERS_OF_VALUES, Moments, joined
 from lossd.kernel.evaluation.partition import Partition
 from lossd.kernel.evaluation.significance import SamplingError
@@ -126,7 +126,7 @@ class Means(Accumulator):
 
 def _finite_and_scaled(values: Floats, records: Records) -> tuple[Floats, int, Floats]:
     """The values as they are summed, their exponent, and the scopes that held an infinite one."""
-    largest = max(highest(values), -lowest(values)) if values.size else 0.0
+    largest = max(map(abs, extent(values))) if values.size else 0.0
     if largest == math.inf:
         is_infinite = np.isinf(values)
         finite, exponent, _ = _finite_and_scaled(np.where(is_infinite, 0.0, values), records)
