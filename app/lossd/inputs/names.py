@@ -181,7 +181,9 @@ def _by_first_appearance(codes: NDArray[np.integer], count: int) -> tuple[Codes,
     # Most columns show all their values early, so the blocks start small.
     while start < codes.size and is_unseen.any():
         block = codes[start : 2 * start + 1024]
-        new = np.flatnonzero(is_unseen.take(block))
+        is_new = is_unseen.take(block)
+        is_new[1:] &= block[1:] != block[:-1]  # Sorted codes would otherwise all be new.
+        new = np.flatnonzero(is_new)
         np.minimum.at(firsts, block[new], new + start)
         is_unseen[block[new]] = False
         start += block.size

@@ -41,7 +41,8 @@ class Clusters(NamedTuple):
         """One name for each record or each item. The records of an item with none are a cluster."""
         sent_codes, distinct = factorize(with_whole_numbers(names))
         keys = keys_of(distinct)
-        codes: Array = sent_codes.astype(np.intp).repeat(size // names.size)
+        codes: Array = sent_codes.astype(np.intp)
+        codes = codes if names.size == size else codes.repeat(size // names.size)
         if (is_blank := blanks(distinct)) is not None:
             own_items = np.arange(items).repeat(size // items)
             codes = np.where(is_blank.take(codes), keys.size + own_items, codes)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lossd.kernel.blocks import BLOCK_NUMBERS, Floats
+from lossd.kernel.blocks import Array, Floats
 from lossd.kernel.evaluation.partition import Partition, ratios
 from lossd.kernel.evaluation.significance import SamplingError
 
@@ -72,38 +72,53 @@ class WeightedClusters:
         self, parts: Partition, size: int, weights: Floats | None, copies: Floats | None = None
     ) -> None:
         """`weights` are those of all the copies together. None gives every cluster 1."""
-        self._parts, self._weights = parts, weights
-        self._of_one = weights if weights is None or copies is None else weights / copies
         counts = parts.totals(copies, size)
-        if weights is None or self._of_one is None:
-            self.of_weights: Floats = np.stack([counts] * 4)
-        else:
-            squares = weights * self._of_one
-            powers = map(parts.sums, (weights, squares, squares * self._of_one))
-            self.of_weights = np.stack([counts, *powers])
+        if weights is None:
+            self.of_weights: Floats = np.array([counts] * 4)
+            self._blocks = [_Block(*each) for each in parts.blocks(size)]
+            return
+        of_one = weights if copies is None else weights / copies
+        squares = weights * of_one
+        self.of_weights = np.array([counts, *map(parts.sums, (weights, squares, squares * of_one))])
+        self._blocks = [
+            _Block(items, own, (weights[items], squares[items], of_one[items]))
+            for items, own in parts.blocks(size)
+        ]
 
     def moments(self, values: Floats) -> Floats:
         """One measure's [6, parts] moments, from each cluster's mean."""
-        weighted = values if self._weights is None else self._weights * values
-        moments = np.zeros((6, self._parts.parts))
-        moments[0] = ratios(self._parts.sums(weighted), self.of_weights[1])
-        # In blocks, the powers stay in the cache.
-        step = max(BLOCK_NUMBERS, self._parts.parts)
-        for start in range(0, values.size, step):
-            self._add_powers(moments, values, slice(start, start + step))
+        moments = np.zeros((6, self.of_weights.shape[1]))
+        blocks = [(block, values[block.items]) for block in self._blocks]
+        for block, own in blocks:
+            moments[0] += block.parts.sums(own if block.weights is None else block.weights[0] * own)
+        moments[0] = ratios(moments[0], self.of_weights[1])
+        for block, own in blocks:
+            block.add_powers(moments, own - block.parts.spread(moments[0]))
         return moments
 
-    def _add_powers(self, moments: Floats, values: Floats, block: slice) -> None:
-        parts = self._parts.select(block)
-        gaps = values[block] - parts.spread(moments[0])
-        if self._weights is None or self._of_one is None:
+
+class _Block(NamedTuple):
+    """Some of the clusters, few enough that their powers stay in the cache."""
+
+    items: slice | Array
+    parts: Partition
+    weights: tuple[Floats, Floats, Floats] | None = None
+    """ΣW and ΣW² over each cluster's copies, and the W of one copy."""
+
+    def add_powers(self, moments: Floats, gaps: Floats) -> None:
+        sums = self.parts.sums
+        if self.weights is None:
             # Where every W is 1, ΣDW and ΣDW² are 0, and ΣD²W is ΣD².
-            powers = gaps * gaps
-            moments[[1, 4]] += parts.sums(powers)
-            moments[3] += parts.sums(np.multiply(powers, gaps, powers))
+            powers = np.square(gaps)
+            moments[1::3] += sums(powers)
+            moments[3] += sums(np.multiply(powers, gaps, powers))
             return
-        of_one = self._of_one[block]
-        dw = self._weights[block] * of_one * gaps
+        _, squares, of_one = self.weights
+        dw = squares * gaps
         dd = dw * gaps
-        ddw = dd * of_one
-        moments[1:] += [*map(parts.sums, (dd, dw, ddw * gaps, ddw, dw * of_one))]
+        moments[1] += sums(dd)
+        moments[2] += sums(dw)
+        ddw = np.multiply(dd, of_one, dd)
+        moments[3] += sums(np.multiply(ddw, gaps, gaps))
+        moments[4] += sums(ddw)
+        moments[5] += sums(np.multiply(dw, of_one, dw))

@@ -1,14 +1,24 @@
 """Split items into numbered parts, and reduce values over each part."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from lossd.kernel.blocks import BLOCK_NUMBERS, Array, Floats, highest
 
 _GLANCE, _LONG_RUN = 512, 16
+# NumPy sorts single bytes in linear time.
+_MOST_SORTED, _SORTED_RUN = 256, 128
+
+
+class _Runs(NamedTuple):
+    starts: Array
+    lengths: Array
+    codes: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +39,8 @@ class Partition:
 
     @cached_property
     def _sizes(self) -> Floats:
+        if (runs := self._runs) is not None:
+            return Partition(runs.codes, self.parts).sums(runs.lengths)
         return self.sums(np.broadcast_to(1.0, np.asarray(self.codes).shape))
 
     def maxima(self, values: Floats) -> Floats:
@@ -36,23 +48,24 @@ class Partition:
         return self._reduced(np.maximum, values)
 
     @cached_property
-    def _run_starts(self) -> Array | None:
-        """Where each run of one code starts, if the runs are long, as a document's tokens are."""
+    def _runs(self) -> _Runs | None:
+        """The runs of one code, if they are long, as a document's tokens are."""
         codes = np.asarray(self.codes)
         # A glance at the first few codes usually settles that they are not.
         for part in (codes[:_GLANCE], codes):
             changes = part[1:] != part[:-1]
             if np.count_nonzero(changes) * _LONG_RUN >= part.size:
                 return None
-        return np.append(0, np.flatnonzero(changes) + 1)
+        bounds = np.concatenate([[0], changes.nonzero()[0] + 1, [codes.size]])
+        return _Runs(bounds[:-1], bounds[1:] - bounds[:-1], codes.take(bounds[:-1]))
 
     def _reduced(self, reduction: np.ufunc, values: Array) -> Floats:
         values = np.asarray(values, np.float64)
         if self.codes is None:
             return np.asarray(reduction.reduce(values, axis=-1, initial=0.0, keepdims=True))
         codes = self.codes
-        if (starts := self._run_starts) is not None:
-            values, codes = reduction.reduceat(values, starts, axis=-1), codes[starts]
+        if (runs := self._runs) is not None:
+            values, codes = reduction.reduceat(values, runs.starts, axis=-1), runs.codes
         results = np.zeros((*values.shape[:-1], self.parts))
         # `at` is quick only in one dimension, where it beats `bincount` too.
         for row in product(*map(range, values.shape[:-1])):
@@ -61,7 +74,27 @@ class Partition:
 
     def spread(self, by_part: Array) -> Array:
         """Each item's entry of an array that has one for each part, along its last axis."""
-        return by_part if self.codes is None else by_part.take(self.codes, axis=-1)
+        if self.codes is None:
+            return by_part
+        if (runs := self._runs) is None:
+            return by_part.take(self.codes, axis=-1)
+        return by_part.take(runs.codes, axis=-1).repeat(runs.lengths, axis=-1)
+
+    def blocks(self, size: int) -> Iterator[tuple[slice | Array, Partition]]:
+        """`size` items in blocks that fit the cache: the positions of each, and its partition.
+
+        A few parts are sorted into runs, which pays if the block is reduced many times.
+        """
+        step = max(BLOCK_NUMBERS, self.parts)
+        for start in range(0, size, step):
+            block = self.select(items := slice(start, start + step))
+            is_few = self.parts <= min(_MOST_SORTED, (size - start) // _SORTED_RUN)
+            if block.codes is None or not is_few or block._runs:
+                yield items, block
+            else:
+                codes = block.codes.astype(np.uint8)
+                order = codes.argsort(kind="stable")
+                yield order + start, Partition(codes.take(order), self.parts)
 
     def select(self, items: Array | slice | None) -> Partition:
         is_same = items is None or self.codes is None
@@ -113,7 +146,7 @@ def equal_bins(values: Floats, edges: Floats) -> Partition:
     for start in range(0, values.size, BLOCK_NUMBERS):
         block, own = values[start : start + BLOCK_NUMBERS], codes[start : start + BLOCK_NUMBERS]
         places = block * scale - low * scale if low else block * scale
-        own[:] = places
-        if highest(np.subtract(places, own, places)) > 1 - 1e-6:
+        own[:] = places.astype(np.int32)  # Only this narrower conversion is vectorised.
+        if highest(np.subtract(places, np.floor(places), places)) > 1 - 1e-6:
             own += block >= uppers.take(own)
     return Partition(codes, bins)

@@ -136,12 +136,12 @@ class QuantileTable(ValueTable):
         """Of `count` records, by linear interpolation, with weights scaled to average 1."""
         values, (weights, *_) = self.entries()
         ends = weights.cumsum() * (count / weights.sum())
-        found = []
-        for start in levels * (count - 1):
+        starts, found = levels * (count - 1), []
+        firsts, lasts = ends[:-1].searchsorted(starts, "right"), ends[:-1].searchsorted(starts + 1)
+        for start, first, last in zip(starts, firsts, lasts, strict=True):
             # Interpolating is averaging the sorted values over a span of one record.
-            first, last = ends[:-1].searchsorted(start, "right"), ends[:-1].searchsorted(start + 1)
-            overlaps = np.diff(ends[first:last], prepend=start, append=start + 1)
-            found.append(overlaps @ values[first : last + 1])
+            bounds = np.concatenate([[start], ends[first:last], [start + 1]])
+            found.append((bounds[1:] - bounds[:-1]) @ values[first : last + 1])
         return np.where(levels == 0, values[0], np.where(levels == 1, values[-1], found))
 
     def _run_starts(self, values: Floats, sums: Floats | None) -> Array:
@@ -173,9 +173,9 @@ def _is_mostly_rising(values: Floats) -> bool:
 
 def _reduced(values: Floats, sums: Floats | None) -> Entries:
     """Sorted values, with equal ones joined."""
-    starts = np.flatnonzero(np.append(True, values[1:] != values[:-1])[: values.size])
-    if starts.size == values.size:
+    if (changes := values[1:] != values[:-1]).all():
         return Entries(values, np.ones((1, values.size)) if sums is None else sums)
+    starts = np.flatnonzero(np.append(True, changes))
     return Entries(values.take(starts), _run_sums(sums, starts, values.size))
 
 

@@ -92,7 +92,8 @@ class Divergence(Section):
 @np.errstate(all="ignore")
 def _gain(losses: Floats, reference: Floats, nats_per_unit: float) -> Floats:
     """The model's probability less the reference's, with its digits where they nearly agree."""
-    gaps = np.nan_to_num((reference - losses) * nats_per_unit)
+    gaps = (reference - losses) * nats_per_unit
+    gaps[np.isnan(gaps)] = 0.0  # Both gave the token no chance.
     larger = np.exp(np.minimum(losses, reference) * -nats_per_unit)
     gains: Floats = np.copysign(larger * np.expm1(-np.abs(gaps)), gaps) + 0.0
     return gains

@@ -34,16 +34,16 @@ class _Steps(Accumulator):
     @classmethod
     def of(cls, records: Records, losses: Floats) -> Self:
         amounts, weight = [records.frequencies, records.weights], records.total_weight
-        if (high := float(losses.max(initial=0.0))) == math.inf:
+        low, high = np.minmax(losses, initial=0.0)
+        if high == math.inf:
             is_finite = losses < math.inf
             amounts = [None if each is None else each[is_finite] for each in amounts]
             losses = losses[is_finite]
-            high = float(losses.max(initial=0.0))
-        low = float(losses.min(initial=0.0))
+            high = losses.max(initial=0.0)
         steps = equal_bins(losses, _edges(low, high))
         counts = steps.totals(amounts[0], losses.size)
         weights = counts if amounts[1] is None else steps.sums(amounts[1])
-        return cls(low, high, *_occupied(np.stack([counts, weights])), weight)
+        return cls(float(low), float(high), *_occupied(np.stack([counts, weights])), weight)
 
     def merge(self, later: Self, scopes: Partition) -> None:
         low, high = min(self.low, later.low), max(self.high, later.high)
