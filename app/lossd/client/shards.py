@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from lossd.inputs.documents import Continued
 from lossd.inputs.flaws import Flawed, ReadColumn
 from lossd.inputs.names import Names, taken
 from lossd.inputs.ragged import Ragged
@@ -36,7 +37,7 @@ def _rows(column: Any, start: int, stop: int) -> Any:
     values = _rows(column.values, start, stop)
     if not column.is_flawed[flat].any():
         return values
-    return Flawed(
+    return (Continued if start else type(column))(
         values,
         column.is_flawed[flat],
         column.is_missing[flat],

@@ -7,7 +7,7 @@ array belongs, and `columns` lists the path of each such place with the layout o
 
 import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -17,6 +17,7 @@ lazy from ml_dtypes import bfloat16
 
 from lossd.errors import Error, InvalidError, Path, UnreadableError
 from lossd.formats.document import Body, Chunk, Document, Selection, count_byte
+from lossd.inputs.documents import Continued
 from lossd.inputs.flaws import Flawed, ReadColumn
 from lossd.inputs.names import Names
 from lossd.inputs.ragged import Ragged
@@ -32,15 +33,34 @@ _TYPES = {np.dtype(code).name: np.dtype(code).newbyteorder("<") for code in "?bB
 # A list or an object is a byte or two of text, but takes this many numbers' memory once decoded.
 _NUMBERS_PER_CONTAINER = 8
 _AS_TEXT = json.JSONEncoder(ensure_ascii=False, default=lambda _: None).encode
-_SCALARS = (str, float, int, type(None))
 
 
 def write_bundle(values: Mapping[str, Any]) -> list[Chunk]:
     writer = _Writer()
     tree = writer.without_columns(values, ())
-    header = json.dumps([tree, writer.layouts], separators=(",", ":")).encode()
+    encoder = json.JSONEncoder(separators=(",", ":"), default=partial(_as_json, tree))
+    header = encoder.encode([tree, writer.layouts]).encode()
     header += b" " * (-len(header) % _ALIGNMENT)
     return [len(header).to_bytes(_ALIGNMENT, "little"), header, *writer.chunks]
+
+
+def _as_json(tree: Any, value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if hasattr(value, "model_dump"):  # An answer from a vendor's SDK.
+        return value.model_dump()
+    path = next(_paths_to(value, tree), ())
+    raise InvalidError(f"is of the type {type(value).__name__}, which cannot be sent", *path)
+
+
+def _paths_to(value: Any, tree: Any) -> Iterator[Path]:
+    if tree is value:
+        yield ()
+    elif isinstance(tree, Mapping | list | tuple):
+        for step, item in tree.items() if isinstance(tree, Mapping) else enumerate(tree):
+            yield from ((step, *path) for path in _paths_to(value, item))
 
 
 class _Writer:
@@ -49,20 +69,13 @@ class _Writer:
         self.chunks: list[Chunk] = []
 
     def without_columns(self, value: Any, path: Path) -> Any:
-        if isinstance(value, _SCALARS):
-            return value
+        """Lists hold no columns. They are left to `json`, as saved answers have millions."""
         if isinstance(value, np.ndarray | Names | Ragged | Flawed):
             self.layouts.append((path, self._column(value)))
             return None
         if isinstance(value, Mapping):
             return {name: self.without_columns(item, (*path, name)) for name, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [self.without_columns(item, (*path, at)) for at, item in enumerate(value)]
-        if isinstance(value, np.generic):
-            return value.item()
-        if hasattr(value, "model_dump"):  # An answer from a vendor's SDK.
-            return self.without_columns(value.model_dump(), path)
-        raise InvalidError(f"is of the type {type(value).__name__}, which cannot be sent", *path)
+        return value
 
     def _column(self, column: ReadColumn | None) -> Any:
         """The layout: a word for the kind of column, and then the layouts of its parts."""
@@ -70,7 +83,8 @@ class _Writer:
             return None
         if isinstance(column, Flawed):
             parts = column.values, column.is_flawed, column.is_missing, column.is_flawed_row
-            return ["flawed", *map(self._column, parts)]
+            kind = "continued" if isinstance(column, Continued) else "flawed"
+            return [kind, *map(self._column, parts)]
         if isinstance(column, Ragged):
             return ["ragged", *map(self._column, (column.values, column.lengths, column.is_null))]
         if isinstance(column, Names):
@@ -157,7 +171,8 @@ class _Reader:
             "array": self._array,
             "names": self._names,
             "ragged": self._ragged,
-            "flawed": self._flawed,
+            "flawed": partial(self._flawed, Flawed),
+            "continued": partial(self._flawed, Continued),
         }
         return readers[kind](*parts)
 
@@ -195,11 +210,13 @@ class _Reader:
         _require(values.shape == (lengths.sum(),))
         return Ragged(values, lengths, is_null and self._part(is_null, "b", lengths.size))
 
-    def _flawed(self, values: Any, is_flawed: Any, is_missing: Any, is_flawed_row: Any) -> Flawed:
-        _require(values[0] != "flawed")
+    def _flawed(
+        self, kind: type[Flawed], values: Any, is_flawed: Any, is_missing: Any, is_flawed_row: Any
+    ) -> Flawed:
+        _require(values[0] not in ("flawed", "continued"))
         values = self.column(values)
         is_flawed = self._part(is_flawed, "b", values.size)
         is_missing = self._part(is_missing, "b", values.size)
         _require(is_flawed.any() and (is_flawed >= is_missing).all())
         rows = is_flawed_row and self._part(is_flawed_row, "b", values.shape[0])
-        return Flawed(values, is_flawed, is_missing, FLAW.format, rows)
+        return kind(values, is_flawed, is_missing, FLAW.format, rows)

@@ -4,10 +4,11 @@ import io
 import re
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from copy import copy
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -151,6 +152,12 @@ class BatchReader:
     def is_settled(self) -> bool:
         """Whether the columns are chosen, and none still waits for a label to show it a class."""
         return self.columns_used is not None and not self._doubts
+
+    def rewound(self) -> Self:
+        """A reader that keeps these choices, for the table that opens the data set."""
+        reader = copy(self)
+        reader._selection = Selection(*self._selection)
+        return reader
 
     def batches(self, table: Any) -> Generator[Batch]:
         # `enumerate` would keep each part while the next is made.

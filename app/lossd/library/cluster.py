@@ -16,19 +16,20 @@ _TALLIES_PER_MERGE = 8
 
 
 def score_partitions(call: Call) -> dict[str, Any]:
-    frame, reader = call.table, BatchReader(call)
+    frame, reader, first = call.table, BatchReader(call), 0
     for number, partition in enumerate(frame.to_delayed()):
         reader = delayed(partial(_settled, reader, number))(partition).compute()
+        first += reader.columns_used is None
         if reader.is_settled:
             break
     reader.finish()
     total, used = Total(), reader.columns_used
     if used is None:
         return total.answer(reader.is_partial, used)
-    tallies = [
-        delayed(partial(_tally, call.operation, reader, number))(partition)
-        for number, partition in enumerate(_only_used(frame, used).to_delayed())
-    ]
+    tallies = []
+    for number, partition in enumerate(_only_used(frame, used).to_delayed()):
+        own = reader.rewound() if number == first else reader
+        tallies.append(delayed(partial(_tally, call.operation, own, number))(partition))
     while len(tallies) > 1:
         starts = range(0, len(tallies), _TALLIES_PER_MERGE)
         tallies = [delayed(_merged)(*tallies[at : at + _TALLIES_PER_MERGE]) for at in starts]
