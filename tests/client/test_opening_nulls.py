@@ -15,7 +15,7 @@ def test_a_later_batch_may_not_open_with_one(server):
     batch = {"log_probabilities": [None, -1.0, -3.0]}
     with lossd.Client(server.url, trust_env=False) as client:
         assert client.evaluations.tokens(iter([batch]))["count"] == 2
-        with pytest.raises(lossd.Error, match=r"batch 2: .* is empty"):
+        with pytest.raises(lossd.Error, match=r"batch 2: .* row 1: null is not a number"):
             client.evaluations.tokens(iter([batch, batch]))
 
 
