@@ -1,8 +1,6 @@
-"""The blocks and table rows of docs/recipes.md, run as written and held to the libraries."""
+"""What docs/recipes.md says of other libraries' conventions, held to those libraries."""
 
 import re
-import weakref
-from types import SimpleNamespace
 
 import keras
 import numpy as np
@@ -11,26 +9,15 @@ import torch
 from sklearn import metrics
 from torch.nn import functional
 
-import lossd
+from tests.recipes.pages import blocks, run
 from tests.support import ROOT, assert_close
 
 PAGE = (ROOT / "docs/recipes.md").read_text()
-PERPLEXITY, QUANTISATION, WINDOWS, CONVENTIONS = re.findall(
-    r"^```python\n(.*?)^```$", PAGE, re.DOTALL | re.MULTILINE
-)
 LIBRARIES = {"PyTorch": functional, "Keras": keras.losses, "scikit-learn": metrics}
 RTOL = 1e-12
 
 keras.config.set_x64_mode("explicit_x64")
 keras.config.set_floatx("float64")
-
-
-def run(*blocks):
-    """The names that these blocks define."""
-    names = {}
-    for block in blocks:
-        exec(block, names)
-    return SimpleNamespace(**names)
 
 
 def table_rows():
@@ -48,13 +35,8 @@ def doubles(*values):
 
 
 @pytest.fixture(scope="module")
-def language():
-    return run(PERPLEXITY, QUANTISATION, WINDOWS)
-
-
-@pytest.fixture(scope="module")
 def page():
-    return run(CONVENTIONS)
+    return run(blocks("recipes.md")[-1])
 
 
 @pytest.fixture(scope="module")
@@ -80,77 +62,6 @@ def data():
         "x": doubles(0.4, -2, 2, 1.5, 2.2, 1.001),
         "v": doubles(1, 0.3, 2, 5, 0.8, 1e-8),
     }
-
-
-@torch.no_grad()
-def log_probabilities(model, ids):
-    """What the model makes of one unpadded text: a row for each token but the first."""
-    return model(torch.tensor([ids])).logits[0, :-1].double().log_softmax(-1)
-
-
-@pytest.mark.parametrize("side", ["left", "right"])
-def test_perplexity_is_that_of_the_unpadded_texts(language, monkeypatch, side):
-    monkeypatch.setattr(language.tokenizer, "padding_side", side)
-    documents = language.tokenizer(language.texts).input_ids
-    assert len(documents[0]) > len(documents[1])
-    rows = torch.cat([log_probabilities(language.model, ids) for ids in documents])
-    tokens = torch.tensor([token for ids in documents for token in ids[1:]])
-    batches = language.batches(language.texts, fp32=language.model)
-    report = lossd.evaluations.tokens(batches, logits="fp32", shift=True)
-    expected = functional.nll_loss(rows, tokens).exp().item()
-    # Padding changes the order of the model's own float32 sums.
-    assert_close(report["models"]["fp32"]["perplexity"], expected, 1e-4)
-    assert_close(language.report["models"]["fp32"]["perplexity"], expected, 1e-4)
-    assert report["clusters"] == len(documents)
-
-
-def test_the_damage_is_pytorchs_over_the_real_tokens(language):
-    models = {"p": language.model, "q": language.quantised}
-    batches = list(language.batches(language.texts, **models))
-    log_p, log_q = (
-        torch.cat([batch[name][:, :-1][batch["labels"][:, 1:] >= 0] for batch in batches])
-        .double()
-        .log_softmax(-1)
-        for name in models
-    )
-    tokens = torch.cat([batch["labels"][batch["labels"] >= 0] for batch in batches])
-    kl = functional.kl_div(log_q, log_p, log_target=True, reduction="batchmean").item()
-    same_top = (log_p.argmax(-1) == log_q.argmax(-1)).double().mean().item()
-    ratio = functional.nll_loss(log_q - log_p, tokens).exp().item()
-    divergence = language.damage["models"]["int8"]["divergence"]
-    assert kl > 0
-    # PyTorch's terms cancel when the distributions are this close.
-    assert_close(divergence["kl"]["mean"], kl, 1e-9)
-    assert_close(divergence["same_top"]["mean"], same_top, RTOL)
-    assert_close(language.damage["comparisons"][0]["perplexity_ratio"], ratio, RTOL)
-
-
-def test_a_scored_batch_is_let_go(language):
-    held, earlier = [], []
-
-    def watched():
-        for batch in language.batches(language.texts * 2, fp32=language.model):
-            held.append(sum(logits() is not None for logits in earlier))
-            # A tensor's memory outlives it while a NumPy view of it does.
-            batch["fp32"] = batch["fp32"].numpy()
-            earlier.append(weakref.ref(batch["fp32"]))
-            yield batch
-
-    lossd.evaluations.tokens(watched(), logits="fp32", shift=True)
-    assert len(held) == 4
-    assert max(held) <= 1
-
-
-def test_a_sliding_window_scores_each_token_once_with_its_context(language):
-    ids = language.tokenizer(" ".join(language.texts)).input_ids
-    assert len(ids) > 32
-    losses = []
-    for at in range(1, len(ids)):
-        context = ids[max(at // 8 - 1, 0) * 8 : at + 1]
-        losses.append(-log_probabilities(language.model, context)[-1, ids[at]].item())
-    assert language.book["total_weight"] == len(losses)
-    assert_close(language.book["models"]["fp32"]["perplexity"], np.exp(np.mean(losses)), 1e-4)
-    assert 16 <= language.book["clusters"] <= 32
 
 
 @pytest.mark.parametrize(("library", "theirs", "ours"), list(table_rows()))
