@@ -13,7 +13,8 @@ from pydantic import BaseModel
 
 from benchmarks.peers import formulas
 
-app = FastAPI()
+# Otherwise each request looks for an OpenTelemetry provider.
+app = FastAPI(telemetry={"tracing": False, "metrics": False, "logs": False})
 
 
 class Binary(BaseModel):
