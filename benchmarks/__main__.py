@@ -21,6 +21,7 @@ TIMED = [
     "files",
     "fairness",
     "resources",
+    "settings",
     "options",
 ]
 UNTIMED = ["accuracy", "coverage"]

@@ -1,4 +1,4 @@
-"""The main figures of a report on two binary models, as a Polars expert would script them.
+"""The main figures of a report on two binary models, as a Polars script, in lossd's layout.
 
 usage: python polars_report.py FILE REFERENCE MODEL
 """
@@ -50,7 +50,9 @@ def evaluate(path: str, reference: str, model: str) -> dict:
             "ece": calibration(frame, name),
             "groups": {row["groups"]: {"cost": row[name]["cost"]} for row in groups.to_dicts()},
         }
-    return report
+    change = report.pop("difference")
+    comparison = {"difference": change["cost"], "standard_error": change["standard_error"]}
+    return {"models": report, "comparisons": [comparison]}
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing, contextmanager
-from dataclasses import replace
 from functools import partial
 from http.client import HTTPConnection
 from threading import Event
@@ -15,28 +14,31 @@ from benchmarks.plan import Plan
 from benchmarks.report import Row, Table, milliseconds, verdict
 from benchmarks.servers import HOST, LOSSD, PATIENCE, Server, running
 
-Load = Callable[[Server], AbstractContextManager[None]]
+Load = Callable[[Server, Call], AbstractContextManager[None]]
+"""Keeps a server busy with a call until its block ends."""
 
 
 def run(plan: Plan) -> Iterator[Table]:
     records = 1_000_000 if plan.quick else 5_000_000
-    loads: dict[str, Callable[[], Load]] = {
-        "a slow download": lambda: partial(_downloading, formats.as_json(tasks.binary(records))),
-        "long reports": lambda: partial(
-            _repeating, formats.as_parquet(tasks.predictions(records, 1_000))
-        ),
-        "`describe` of 2,000 columns": lambda: partial(_repeating, _wide_description()),
+    loads = {
+        "a slow download": (_downloading, lambda: formats.as_json(tasks.binary(records))),
+        "long reports": (_repeating, lambda: formats.as_parquet(tasks.predictions(records, 1_000))),
+        "`describe` of 2,000 columns": (_repeating, _wide_description),
     }
     yield Table(
         "Fairness",
         "The longest that each request took on one worker, while another client downloaded the "
         f"answer to {records:,} records at 2 MB/s, or sent one request after another: reports on "
         "as many records, or descriptions of a wide CSV.",
-        [_row(plan, name, load()) for name, load in loads.items() if plan.begins(f"fair, {name}")],
+        [
+            _row(plan, name, load, call())
+            for name, (load, call) in loads.items()
+            if plan.begins(f"fair, {name}")
+        ],
     )
 
 
-def _row(plan: Plan, name: str, load: Load) -> Row:
+def _row(plan: Plan, name: str, load: Load, heavy: Call) -> Row:
     calls = {
         "`/healthz`": Call("/healthz"),
         "A four-point fit": formats.as_json(tasks.fit(4, 1, "linear-regression")),
@@ -46,7 +48,7 @@ def _row(plan: Plan, name: str, load: Load) -> Row:
         for call in calls.values():
             server.send(call)  # What a first request imports is not the load's doing.
         longest = dict.fromkeys(calls, 0.0)
-        with load(server):
+        with load(server, heavy):
             deadline = time.monotonic() + 10 * plan.seconds
             while time.monotonic() < deadline:
                 for label, call in calls.items():
@@ -57,8 +59,8 @@ def _row(plan: Plan, name: str, load: Load) -> Row:
 
 
 def _wide_description() -> Call:
-    table = Task("files/describe", {f"c{at}": tasks.logits(10, stream=at) for at in range(2_000)})
-    return replace(formats.as_csv(table), path="/v1/files/describe")
+    columns = {f"c{at}": tasks.logits(10, stream=at) for at in range(2_000)}
+    return formats.as_csv(Task("files/describe", columns))
 
 
 @contextmanager
@@ -79,12 +81,12 @@ def _meanwhile(step: Callable[[], object]) -> Iterator[None]:
         repeating.result()
 
 
-def _repeating(call: Call, server: Server) -> AbstractContextManager[None]:
+def _repeating(server: Server, call: Call) -> AbstractContextManager[None]:
     return _meanwhile(partial(server.send, call))
 
 
 @contextmanager
-def _downloading(call: Call, server: Server) -> Iterator[None]:
+def _downloading(server: Server, call: Call) -> Iterator[None]:
     with closing(HTTPConnection(HOST, server.port, timeout=PATIENCE)) as connection:
         connection.request("POST", call.path, call.body, call.headers)
         response = connection.getresponse()

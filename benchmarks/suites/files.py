@@ -13,6 +13,7 @@ from benchmarks.calls import BenchmarkError, Call
 from benchmarks.plan import Plan
 from benchmarks.report import Row, Table, at_most, megabytes, milliseconds
 from benchmarks.servers import LOSSD, running
+from benchmarks.tasks import VOCABULARY
 from benchmarks.timing import in_process, latency, medians
 from lossd.formats.document import Selection
 from lossd.formats.registry import ARROW, PARQUET, READERS
@@ -20,7 +21,6 @@ from lossd.limits import UNLIMITED
 from lossd.operations.catalogue import OPERATIONS
 
 BINARY = "/v1/losses/binary-cross-entropy"
-VOCABULARY = 50_257
 
 
 def run(plan: Plan) -> Iterator[Table]:
@@ -60,21 +60,21 @@ def _zstd_arrow(columns: dict[str, Any]) -> bytes:
 
 
 def _row_groups(plan: Plan) -> Row:
-    sites = np.char.add("site ", (np.arange(500_000) % 20).astype(str))
+    sites = np.strings.add("site ", (np.arange(500_000) % 20).astype(str))
     body = _parquet(_records(500_000) | {"groups": sites}, row_group_size=100)
-    return _against_pyarrow(plan, body, "/v1/evaluations/binary", "logits", "logits")
+    return _against_pyarrow(plan, body, "/v1/evaluations/binary", "logits")
 
 
 def _wide(plan: Plan) -> Row:
     random = np.random.default_rng(0)
     logits = {f"z_{at}": random.random(64, np.float32) for at in range(VOCABULARY)}
     body = _parquet({"labels": random.integers(0, VOCABULARY, 64), **logits})
-    return _against_pyarrow(plan, body, "/v1/losses/categorical-cross-entropy", "logits", "z_*")
+    return _against_pyarrow(plan, body, "/v1/losses/categorical-cross-entropy", "z_*")
 
 
-def _against_pyarrow(plan: Plan, body: bytes, path: str, field: str, columns: str) -> Row:
+def _against_pyarrow(plan: Plan, body: bytes, path: str, logits: str) -> Row:
     fields = next(each for each in OPERATIONS if each.path == path).file_fields()
-    ours = partial(READERS[PARQUET], body, Selection({}, ((field, columns),)), fields, UNLIMITED)
+    ours = partial(READERS[PARQUET], body, Selection({}, (("logits", logits),)), fields, UNLIMITED)
 
     def theirs() -> pa.Table:
         return pq.ParquetFile(pa.BufferReader(body)).read(use_threads=False)

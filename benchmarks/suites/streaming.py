@@ -1,7 +1,6 @@
 """`lossd evaluate` on a large Parquet file, beside a Polars script. Each is a fresh process."""
 
 import json
-import os
 import statistics
 import subprocess
 import sys
@@ -16,7 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from benchmarks import tasks
-from benchmarks.calls import BenchmarkError
+from benchmarks.calls import BenchmarkError, check_agreement
 from benchmarks.peers import polars_report
 from benchmarks.plan import Plan
 from benchmarks.report import Row, Table, at_least, figure, megabytes
@@ -39,47 +38,52 @@ class Run(NamedTuple):
 
 
 def run(plan: Plan) -> Iterator[Table]:
-    rows, lines = 2_000_000 if plan.quick else 20_000_000, []
-    variations = {
-        "on two cores": (1, [], 2),
-        "with unique ids": (1, ["--ids", "key"], 1),
-        "ten times the rows": (10, [], 1),
-    }
-    if plan.begins(f"streaming, {rows:,} Parquet rows"):
-        with tempfile.TemporaryDirectory() as folder:
-            path = _write(Path(folder, "predictions.parquet"), rows)
-            lines.append({"Data": f"{rows:,} rows", **_against_polars(plan, path)})
-            for name, (copies, options, cores) in variations.items():
-                names = [Path(folder, f"part-{at}.parquet") for at in range(1, copies)]
-                for each in names:
-                    os.link(path, each)
-                ours = _run([*LOSSD, path, *names, *MODELS, *options], cores)
-                lines.append({"Data": f"The same, {name}", **_cells("lossd", [ours])})
+    rows = 2_000_000 if plan.quick else 20_000_000
     yield Table(
         "Streaming a file",
         f"Two models and {GROUPS} groups, on one core, with start-up. The script gives the costs, "
         "errors, Brier, AUC, calibration and groups.",
-        lines,
+        list(_rows(plan, rows)) if plan.begins(f"streaming, {rows:,} Parquet rows") else [],
     )
+
+
+def _rows(plan: Plan, rows: int) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = _write(Path(folder, "predictions.parquet"), rows)
+        yield {"Data": f"{rows:,} rows", **_against_polars(plan, path)}
+        copies = [path.with_stem(f"copy-{at}") for at in range(9)]
+        for copy in copies:
+            copy.hardlink_to(path)
+        runs = {
+            "on two cores": _run([*LOSSD, path, *MODELS], cores=2),
+            "with unique ids": _run([*LOSSD, path, *MODELS, "--ids", "key"]),
+            "ten times the rows": _run([*LOSSD, path, *copies, *MODELS]),
+        }
+    for name, each in runs.items():
+        yield {"Data": f"The same, {name}", **_cells("lossd", [each])}
 
 
 def _write(path: Path, rows: int) -> Path:
     arrays = tasks.predictions(rows, GROUPS).arrays
-    arrays["labels"] = arrays["labels"].astype(np.int64)
     pyarrow.parquet.write_table(pa.table({**arrays, "key": np.arange(rows)}), path)
     return path
 
 
 def _against_polars(plan: Plan, path: Path) -> Row:
-    commands = [*LOSSD, path, *MODELS], [sys.executable, polars_report.__file__, path, "old", "new"]
-    ours, theirs = zip(*([*map(_run, commands)] for _ in range(plan.rounds)), strict=True)
-    for model in ("old", "new"):
-        for name in ("cost", "standard_error", "brier", "auc", "ece"):
-            found, expected = ours[0].answer["models"][model][name], theirs[0].answer[model][name]
-            if abs(found - expected) > (1e-5 if name == "auc" else 1e-9 * expected):
-                raise BenchmarkError(f"Polars disagrees on {name}: {expected} against {found}")
+    ours, theirs = [], []
+    for _ in range(plan.rounds):
+        ours.append(_run([*LOSSD, path, *MODELS]))
+        theirs.append(_run([sys.executable, polars_report.__file__, path, "old", "new"]))
+    _check(theirs[0].answer, ours[0].answer)
     cells = _cells("lossd", ours) | _cells("Polars", theirs)
     return cells | at_least(_median(theirs) / _median(ours), 2)
+
+
+def _check(theirs: dict[str, Any], ours: dict[str, Any]) -> None:
+    """lossd takes a stream's AUC from histograms, so that is held to fewer digits."""
+    areas = {name: {"auc": model.pop("auc")} for name, model in theirs["models"].items()}
+    check_agreement("Polars", areas, ours["models"], 1e-5)
+    check_agreement("Polars", theirs, ours)
 
 
 def _median(runs: list[Run]) -> float:
