@@ -56,11 +56,10 @@ async function evaluate(ask, source, description, choices) {
 
 /** An answer lists only the first few. Here are all, with those that look like scores first. */
 function unusedColumns({ columns, suggested }, answer) {
-  const names = columns.map(({ name }) => name);
+  const used = new Set(Object.values(answer.columns).flat());
+  const unused = new Set(columns.map(({ name }) => name)).difference(used);
   const scores = suggestedModels(suggested).map(({ name }) => name);
-  const used = Object.values(answer.columns).flat();
-  const ordered = new Set([...scores.filter((name) => names.includes(name)), ...names]);
-  return [...ordered].filter((name) => !used.includes(name));
+  return [...new Set(scores.filter((name) => unused.has(name))).union(unused)];
 }
 
 /** Run a task that asks the API, and drop it if a later one begins. */

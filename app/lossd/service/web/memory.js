@@ -19,7 +19,7 @@ export function recallFile() {
   if (performance.getEntriesByType("navigation")[0]?.type !== "back_forward") return null;
   const { dataUrl, ...facts } = kept("file") ?? {};
   if (!dataUrl) return facts.name && facts;
-  const bytes = Uint8Array.from(atob(dataUrl.split(",")[1] ?? ""), (x) => x.charCodeAt(0));
+  const bytes = Uint8Array.fromBase64(dataUrl.split(",")[1] ?? "");
   return { ...facts, file: new File([bytes], facts.name) };
 }
 

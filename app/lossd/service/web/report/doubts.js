@@ -8,12 +8,12 @@ const CLEAR_AUC = 0.1;
 
 /** The first doubt that `voids` the report stands in place of its headline. */
 export const doubts = (report) =>
-  [confidence, backwards, oneClass, belowBaseline, unseenClass]
+  [predictedLabel, backwards, oneClass, belowBaseline, unseenClass]
     .map((doubt) => doubt(report))
     .filter(Boolean);
 
 // Some tools, such as PyCaret, save the probability of whichever label was predicted.
-function confidence({ kind, models, baseline_cost: baseline }) {
+function predictedLabel({ kind, models, baseline_cost: baseline }) {
   if (kind !== "binary" || !(baseline > 0)) return null;
   const suspects = models.filter(
     ({ cost, calibration }) =>

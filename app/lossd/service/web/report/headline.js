@@ -22,18 +22,18 @@ export function headline(report) {
   const best = models.find((model) => model.name === name);
   if (!best) return withNoWinner(report);
   const runnerUp = verbatim(byCost(models)[1]);
-  const beats =
-    models.length > 2 ? ["It beats the runner-up, ", runnerUp] : ["It beats ", runnerUp];
+  const [rank, beats] =
+    models.length > 2 ? ["best", "It beats the runner-up, "] : ["better", "It beats "];
   return [
-    [verbatim(name), models.length > 2 ? " is the best model." : " is the better model."],
-    [beats, ". ", costOf("It", best, report), " ", againstBaseline(best, report)],
+    [verbatim(name), ` is the ${rank} model.`],
+    [beats, runnerUp, ". ", costOf("It", best, report), " ", againstBaseline(best, report)],
   ];
 }
 
 function withNoWinner({ comparisons, rematch }) {
   const [{ reference }] = comparisons;
   // A long list is cut short, and must not lose the best.
-  const bestFirst = [...comparisons].sort((a, b) => a.difference - b.difference || 0);
+  const bestFirst = comparisons.toSorted((a, b) => a.difference - b.difference || 0);
   const clause = (verdict, one, many = one) => {
     const names = bestFirst.filter((each) => each.verdict === verdict).map(({ model }) => model);
     const verb = names.length > 1 ? many : one;

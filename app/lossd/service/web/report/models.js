@@ -31,9 +31,9 @@ const mainColumns = ({ unit, level: share, quantile = [] }) => [
   ["mae", "MAE", figure],
   ["r2", "R²", figure],
   ["bias", "Bias", figure],
-  ...quantile.map((share, at) => [
+  ...quantile.map((target, at) => [
     "coverage",
-    `Below the ${level(share)} quantile`,
+    `Below the ${level(target)} quantile`,
     (shares) => percent(shares[at]),
   ]),
 ];
