@@ -27,7 +27,7 @@ services:
       replicas: 3
 
   proxy:
-    image: nginx:1.28-alpine
+    image: nginx:1.30-alpine
     profiles: [replicas]
     depends_on:
       replica:

@@ -9,7 +9,7 @@ import yaml
 from tests.support import ROOT
 from tests.system.tools import run
 
-KUBERNETES = "1.34"
+KUBERNETES = "1.37"
 
 
 @pytest.mark.parametrize("name", ["deployment", "service", "autoscaler"])
