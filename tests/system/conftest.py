@@ -1,9 +1,11 @@
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.system.tools import program
+
+expect.set_options(timeout=30_000)
 
 _OFFLINE_FLAGS = [
     "--disable-gpu",

@@ -28,6 +28,7 @@ http {
 def nginx(replicas, folder, prefix="", upstream="http://lossd"):
     """Gives the address at which it serves the replicas. Its log is `log`, in the folder."""
     address = f"127.0.0.1:{free_port()}"
+    url = f"http://{address}{prefix}"
     config = (ROOT / "deploy/nginx.conf").read_text()
     (line,) = (line for line in config.splitlines() if "replica:8000" in line)
     servers = (line.replace("replica:8000", f"127.0.0.1:{each.port}") for each in replicas)
@@ -44,7 +45,8 @@ def nginx(replicas, folder, prefix="", upstream="http://lossd"):
     command = [program("nginx"), "-p", folder, "-c", "nginx.conf"]
     with (folder / "log").open("a") as log, subprocess.Popen(command, stderr=log) as process:
         try:
-            wait_until(lambda: answers(f"http://{address}{prefix}/healthz"))
-            yield f"http://{address}{prefix}"
+            wait_until(lambda: process.poll() is not None or answers(f"{url}/healthz"))
+            assert process.poll() is None, (folder / "log").read_text()
+            yield url
         finally:
             process.terminate()

@@ -8,8 +8,6 @@ from playwright.sync_api import expect
 from tests.service.process.traffic import PATH
 from tests.support import Server, assert_close
 
-expect.set_options(timeout=30_000)
-
 
 def open_example(page, url, path=PATH):
     page.goto(f"{url}/docs")
@@ -17,6 +15,10 @@ def open_example(page, url, path=PATH):
     operation.locator(".opblock-summary-control").click()
     expect(operation.locator("textarea.body-param__text")).to_contain_text("[")
     return operation
+
+
+def example_of(operation):
+    return json.loads(operation.locator("textarea.body-param__text").input_value())
 
 
 def execute(operation, status):
@@ -30,7 +32,7 @@ def execute(operation, status):
 def test_an_example_runs(page, prefix):
     with Server(root_path=prefix) as server:
         operation = open_example(page, server.url + prefix)
-        example = json.loads(operation.locator("textarea.body-param__text").input_value())
+        example = example_of(operation)
         expected = server.client.post(PATH, json=example).json()
         assert execute(operation, 200) == expected
         expect(operation.locator(".request-url pre")).to_contain_text(f"{server.url}{prefix}/v1/")
@@ -56,7 +58,7 @@ def choose_body(operation, media_type):
 
 def test_a_file_and_its_query_are_sent_only_while_their_type_is_chosen(page, server):
     operation = open_example(page, server.url)
-    example = json.loads(operation.locator("textarea.body-param__text").input_value())
+    example = example_of(operation)
     labels = operation.locator("tr[data-param-name=labels]")
     expect(labels).to_be_hidden()
 
@@ -77,7 +79,7 @@ def test_a_file_and_its_query_are_sent_only_while_their_type_is_chosen(page, ser
 
 def test_a_binary_answer_downloads_whole(page, server):
     operation = open_example(page, server.url)
-    example = json.loads(operation.locator("textarea.body-param__text").input_value())
+    example = example_of(operation)
     operation.get_by_label("Media Type").first.select_option("application/x-npz")
     operation.get_by_role("button", name="Execute").click()
     with page.expect_download() as download:

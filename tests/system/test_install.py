@@ -37,9 +37,8 @@ def test_an_installed_lossd_answers(source, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("PYTHONPATH", raising=False)
     monkeypatch.setattr("tests.support.LOSSD", str(venv / "bin/lossd"))
-    assert run(venv / "bin/python", "-c", "import lossd; print(lossd.__file__)").startswith(
-        str(venv)
-    )
+    imported = run(venv / "bin/python", "-c", "import lossd; print(lossd.__file__)")
+    assert imported.startswith(str(venv))
     with Server(workers=2) as server:
         assert_scored(server.client.post(PATH, content=LARGE))
         for page in ("/", "/docs", "/openapi.json"):

@@ -2,16 +2,17 @@
 
 import csv
 import io
+import re
 from pathlib import Path
 
 import numpy as np
 from playwright.sync_api import expect
 from scipy import special
 
-expect.set_options(timeout=30_000)
-
 LABELS = [1, 0, 0, 1, 0, 0, 1, 0]
 SCORES = [0.9, 0.2, 0.4, 0.6, 0.1, 0.7, 0.3, 0.25]
+# What JavaScript writes for a value that the page has failed to put in words.
+RAW_VALUE = re.compile("NaN|undefined|Infinity|null|false")
 
 
 def study(count=400, seed=0):

@@ -45,6 +45,12 @@ def answer(page, question, choice):
     button(section(page, "Question"), choice).click()
 
 
+def leave_and_return(page):
+    page.get_by_role("link", name="API reference").click()
+    page.wait_for_url("**/docs")
+    page.go_back()
+
+
 MISLEADING = {
     "predicted labels come first": (
         {"probability": P, "prediction": (P > 0.5).astype(int), "churn": Y},
@@ -67,7 +73,10 @@ MISLEADING = {
         {"logit_v0": COST, "logit_v1": log_loss(Y, special.expit(Z / 2))},
     ),
     "labels and columns differ in case": (
-        {"label": np.char.title(np.take(CLASSES, CLASS_LABELS)), **by_class("p_*", CLASS_SHARES)},
+        {
+            "label": np.strings.title(np.take(CLASSES, CLASS_LABELS)),
+            **by_class("p_*", CLASS_SHARES),
+        },
         {"p_*": CLASS_COST},
     ),
     "one pattern fits another's columns": (
@@ -254,9 +263,7 @@ def test_choices_survive_a_change_of_kind_and_back(home):
     for kind in ("tokens", "binary"):
         control(home, "Kind of prediction").select_option(kind)
     expect_cost(home, "p_a", log_loss(Y, special.expit(P)))
-    home.get_by_role("link", name="API reference").click()
-    home.wait_for_url("**/docs")
-    home.go_back()
+    leave_and_return(home)
     expect_cost(home, "p_a", log_loss(Y, special.expit(P)))
     expect_columns(home, "Clusters", "site")
     expect_columns(home, "Left out", "p_b")
@@ -266,9 +273,7 @@ def test_choices_wait_for_a_file_that_is_too_large_to_keep(home):
     columns = {"label": LABELS, "p": SCORES, "notes": ["x" * 400_000] * 8}
     upload(home, columns)
     control(home, "Scores of p").select_option("logits")
-    home.get_by_role("link", name="API reference").click()
-    home.wait_for_url("**/docs")
-    home.go_back()
+    leave_and_return(home)
     expect(section(home, "File")).to_contain_text("Choose predictions.csv again")
     upload(home, columns)
     expect_cost(home, "p", log_loss(LABELS, special.expit(SCORES)))

@@ -11,6 +11,7 @@ from sklearn.metrics import log_loss
 
 from tests.system.report_page.driver import (
     LABELS,
+    RAW_VALUE,
     SCORES,
     button,
     control,
@@ -26,7 +27,6 @@ from tests.system.report_page.driver import (
 Y, Z, RANDOM = study(1_000)
 EXACT, FAIR, POOR = (special.expit(Z * share) for share in (1, 0.4, 0.1))
 NEAR = special.expit(Z + 0.05 * RANDOM.normal(size=Z.size))
-UNWRITTEN = re.compile("NaN|undefined|Infinity|null|false")
 
 
 def test_a_winner_is_named_once_it_has_beaten_the_runner_up(home):
@@ -146,7 +146,7 @@ def test_a_regression_agrees_with_scikit_learn(home):
     upload(home, {"y_true": labels, "y_pred": predictions})
     expect_cost(home, "y_pred", metrics.mean_squared_error(labels, predictions))
     expect(table(home, "Models")).to_contain_text(f"{metrics.r2_score(labels, predictions):.4f}")
-    expect(home.locator("#report")).not_to_contain_text(re.compile(f"nats|{UNWRITTEN.pattern}"))
+    expect(home.locator("#report")).not_to_contain_text(re.compile(f"nats|{RAW_VALUE.pattern}"))
     control(home, "Loss").select_option("pinball")
     control(home, "Quantile").fill("0.9")
     home.keyboard.press("Enter")
@@ -181,7 +181,7 @@ def test_infinite_and_undefined_figures_are_put_in_words(home):
     expect(row(home, "Models", "p_sure").get_by_role("cell").first).to_have_text("∞")
     expect(section(home, "Comparisons")).to_contain_text("p_same is the same as p_a")
     expect(section(home, "Comparisons")).to_contain_text("p_sure is worse than p_a")
-    expect(home.locator("#report")).not_to_contain_text(re.compile(f"AUC|{UNWRITTEN.pattern}"))
+    expect(home.locator("#report")).not_to_contain_text(re.compile(f"AUC|{RAW_VALUE.pattern}"))
 
 
 def test_text_from_the_file_stays_text(home):

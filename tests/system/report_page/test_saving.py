@@ -14,6 +14,7 @@ from lossd.service.saved import saved_report
 from tests.support import LOSSD, call
 from tests.system.report_page.driver import (
     LABELS,
+    RAW_VALUE,
     SCORES,
     as_csv,
     button,
@@ -94,7 +95,7 @@ def test_every_kind_of_report_is_drawn(client, opened, operation):
         cost = row(page, "Models", name).get_by_role("cell").first.inner_text()
         assert float(cost) == pytest.approx(figures["cost"], rel=1e-3)
     expect(page.locator(".histogram.js-plotly-plot")).to_have_count(len(report["models"]))
-    expect(page.locator("#report")).not_to_contain_text(re.compile("NaN|undefined|null|false"))
+    expect(page.locator("#report")).not_to_contain_text(RAW_VALUE)
 
 
 def test_a_saved_file_keeps_the_whole_of_its_table_s_name(home):
