@@ -26,8 +26,7 @@ def create_metrics(workers: int = 1) -> MetricsTable:
     return MetricsTable([operation.path for operation in OPERATIONS], workers)
 
 
-def create_app(settings: Settings | None = None, metrics: MetricsTable | None = None) -> ASGIApp:
-    settings, metrics = settings or Settings(), metrics or create_metrics()
+def create_app(settings: Settings, metrics: MetricsTable) -> ASGIApp:
     app = Gateway(OPERATIONS, create_site(settings, metrics), settings, metrics.claim_row())
     if not settings.cors_origins:
         return app
@@ -65,7 +64,7 @@ def create_site(settings: Settings, metrics: MetricsTable) -> FastAPI:
 
 
 async def _misdirected(_: Request) -> Response:
-    """The router also matches spellings that the gateway does not, such as a final newline."""
+    """A route needs an endpoint. Only a spelling that the gateway does not know could reach it."""
     raise HTTPException(404)
 
 

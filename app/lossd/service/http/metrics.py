@@ -16,6 +16,7 @@ import psutil
 from prometheus_client import Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
+from pydantic.alias_generators import to_snake
 
 from lossd.service.http.problems import STATUSES
 
@@ -23,8 +24,7 @@ CLIENT_GONE = 499
 
 _BUCKETS = (0.0001, 0.00025, 0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0)
 _REASONS = {
-    status: error.__name__.removesuffix("Error").replace("TooLarge", "too_large").lower()
-    for error, status in STATUSES.items()
+    status: to_snake(error.__name__.removesuffix("Error")) for error, status in STATUSES.items()
 }
 _CODES = (200, *_REASONS, CLIENT_GONE, 500)
 

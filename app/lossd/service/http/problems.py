@@ -2,10 +2,9 @@
 
 import logging
 from http import HTTPStatus
-from typing import NamedTuple, NotRequired
+from typing import NamedTuple, NotRequired, TypedDict
 
 import orjson
-from typing_extensions import TypedDict
 
 from lossd import errors
 from lossd.errors import Error, FieldError, InvalidError, InvalidFieldsError, describe

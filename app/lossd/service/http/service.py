@@ -5,12 +5,11 @@ import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from types import FrameType
-from typing import Literal
+from typing import Literal, TypedDict
 
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
-from typing_extensions import TypedDict
 
 from lossd.errors import BusyError
 from lossd.operations.operation import described

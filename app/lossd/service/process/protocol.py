@@ -82,7 +82,8 @@ class Protocol(HttpToolsProtocol):
     def _decline_upgrade(self) -> None:
         """Parse the head again without its offer, such as the `Upgrade: h2c` that Java sends.
 
-        httptools takes all that follows an offer, the body included, for the other protocol.
+        httptools takes all that follows an offer, the body included, for the other protocol, so
+        uvicorn would serve the request with no body.
         """
         version = self.parser.get_http_version().encode()
         lines = [b"%b %b HTTP/%b" % (self.parser.get_method(), self.url, version)]

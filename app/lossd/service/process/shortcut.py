@@ -51,6 +51,7 @@ class ShortcutProtocol(Protocol):
             super()._start_asgi_task(cycle, self.app)
 
     def _answer(self, cycle: RequestResponseCycle) -> bool:
+        # While the server drains, no request is kept alive, and uvicorn must say so and close.
         is_open = cycle.keep_alive and not (self.flow.write_paused or self._socket.is_closing())
         answer = is_open and self._gateway and self._gateway.answer_at_once(cycle.scope, cycle.body)
         if not answer:

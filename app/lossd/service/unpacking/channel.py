@@ -69,9 +69,9 @@ def _pickled(message: object) -> list[memoryview]:
     """A pickle, and then the memory of each array, which it refers to and does not copy."""
     buffers: list[pickle.PickleBuffer] = []
     try:
-        pickled = pickle.dumps(message, 5, buffer_callback=buffers.append)
+        pickled = pickle.dumps(message, buffer_callback=buffers.append)
     except AttributeError, pickle.PicklingError:
         # A column with flaws describes them by closures, which only this slower pickler takes.
         buffers.clear()
-        pickled = cloudpickle.dumps(message, 5, buffers.append)
+        pickled = cloudpickle.dumps(message, buffer_callback=buffers.append)
     return [memoryview(pickled), *(buffer.raw() for buffer in buffers)]
