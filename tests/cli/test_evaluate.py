@@ -46,7 +46,7 @@ def test_the_table_is_the_librarys(evaluate):
     assert f"{log_loss(FRAME.y, FRAME.new):.5f}" in out
 
 
-@pytest.mark.parametrize("kind", KINDS.keys() - {"merge"})
+@pytest.mark.parametrize("kind", sorted(KINDS.keys() - {"merge"}))
 def test_every_kind_agrees_with_the_library(evaluate, folder, server, kind):
     example = KINDS[kind].example
     (folder / "request.json").write_text(json.dumps(example))
@@ -75,6 +75,14 @@ def test_saved_states_merge(evaluate, folder):
     assert_same(json.loads(out)["models"], expected["models"], 1e-9)
     (folder / "state-3.json").write_text(evaluate(f"{BOTH} --partial --unit bits")[1])
     assert "state-3.json: The state differs in `unit`" in evaluate("merge 'state-*'")[2]
+
+
+def test_a_report_is_no_state_to_merge(evaluate, folder):
+    for name, option in (("state", "--partial"), ("report", "--json")):
+        (folder / f"{name}.json").write_text(evaluate(f"{BOTH} {option}")[1])
+    assert json.loads(evaluate("merge state.json --json")[1])["count"] == 600
+    status, _, err = evaluate("merge state.json report.json")
+    assert (status, "report.json: It holds no state" in err) == (2, True)
 
 
 def test_each_model_may_have_its_own_saved_answers(evaluate, folder):
@@ -119,6 +127,15 @@ def test_a_requirement_sets_the_status(evaluate, changes, options, better, not_w
         assert (status, "verdict" in out, "is not shown" in err) == (expected, True, bool(expected))
 
 
+@pytest.mark.parametrize("requirement", ["better", "not-worse"])
+@pytest.mark.parametrize("models", [("bad", "good"), ("good", "bad"), ("good", "fine")])
+def test_one_worse_model_fails_the_gate_wherever_it_stands(evaluate, folder, models, requirement):
+    (folder / "a.csv").write_text("y,old,good,fine,bad\n" + "1,0,2,1,-1\n0,0,-3,-2,2\n" * 20)
+    options = "--labels y --logits old --logits {} --logits {}".format(*models)
+    status, _, err = evaluate(f"binary a.csv {options} --require {requirement}")
+    assert (status, err.count("\n"), err.count("'bad' is not shown")) == (models.count("bad"),) * 3
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
@@ -135,11 +152,13 @@ def test_a_requirement_sets_the_status(evaluate, changes, options, better, not_w
         ("binary a.csv --labels site --probabilities old", "--positive-label"),
         ("binary a.csv --labels y --probabilities old --require better", "two models"),
         (f"{BOTH} --partial --require better", "--partial"),
-        (f"{BOTH} --html nowhere/a.html", "nowhere/a.html"),
+        (f"{BOTH} --partial --html a.html", "--partial gives a state"),
+        (f"{BOTH} --html nowhere/a.html", "--html: nowhere/a.html: No such"),
         (f"{BOTH} --html a.csv", "a.csv is named like data"),
         (f"{BOTH} --html ''", "the path is empty"),
         ("binary a.csv --probabilities old new", "--probabilities old --probabilities new"),
         (f"{BOTH} --url localhost", "http://"),
+        (f"{BOTH} --url=", "http://"),
         ("binary empty.csv --labels y --logits z", "empty.csv: The data set has no rows"),
         ("binary request.json", "(at /models/a/logits/1)"),
         (f"{BOTH} --worst 0 nowhere", "nowhere: There is no such file"),
@@ -153,6 +172,7 @@ def test_bad_input_gets_one_line_and_status_2(evaluate, folder, line, cause):
     status, out, err = evaluate(line)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert cause in err
+    assert not any(folder.glob("*.html"))
 
 
 def test_a_missing_option_is_met_with_a_command_that_works(evaluate):
@@ -215,6 +235,19 @@ def test_any_name_prints_in_any_encoding():
     os.environ["PYTHONIOENCODING"] = "cp1252"
     with command(f"{BOTH} --groups site", stdout=subprocess.PIPE) as process:
         assert (b"\\u5317" in process.stdout.read(), process.wait()) == (True, 0)
+
+
+def test_the_command_does_not_load_pandas():
+    FRAME.to_parquet("a.parquet")
+    os.environ["PYTHONPROFILEIMPORTTIME"] = "1"
+    streams = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    with command(BOTH.replace("csv", "parquet") + " --groups site", **streams) as process:
+        imported = process.stderr.read()
+    assert (process.returncode, b"pyarrow." in imported, b"pandas.core" in imported) == (
+        0,
+        True,
+        False,
+    )
 
 
 def test_an_interrupt_ends_it_quietly(folder):

@@ -67,5 +67,11 @@ def test_another_servers_page_is_no_answer(status):
 
 
 def test_a_bad_url_or_key_is_refused_without_showing_the_key():
-    assert "http://" in str(refused(lossd.Client, "localhost:8000"))
+    for url in ("localhost:8000", "ftp://lossd.test", "http://"):
+        assert "http://" in str(refused(lossd.Client, url))
     assert "secret" not in str(refused(lossd.Client, api_key="secret\nsecret"))
+
+
+def test_a_client_has_the_families_and_no_other_attribute():
+    client = scripted([], [])
+    assert (hasattr(client, "losses"), hasattr(client, "loses")) == (True, False)

@@ -87,7 +87,7 @@ def test_what_cannot_be_split_is_refused(remote):
     assert "limit" in str(refused(remote.evaluations.categorical, **wide))
     assert "limit" in str(refused(remote.losses.huber, labels=FRAME.y, predictions=FRAME.old))
     uneven = {"labels": FRAME.y, "probabilities": FRAME.old[:-1]}
-    assert refused(remote.evaluations.binary, **uneven)
+    assert "limit" in str(refused(remote.evaluations.binary, **uneven))
 
 
 def test_the_key_is_needed(small):

@@ -184,3 +184,8 @@ def test_what_is_no_array_of_numbers_is_refused(value, cause):
 
 def test_a_misspelt_keyword_is_refused_with_the_right_one():
     assert "did you mean `labels`" in str(refused(squared_error, lables=[1], predictions=[1]))
+
+
+def test_a_column_that_is_no_array_is_refused():
+    error = refused(squared_error, {"labels": [1, 2], "p": {1, 2}}, predictions="p")
+    assert "should be an array, not set" in str(error)

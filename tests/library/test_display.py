@@ -69,6 +69,18 @@ def test_names_stay_text():
 def test_many_groups_are_cut_short_and_said_to_be():
     report = lossd.evaluations.binary(FRAME.assign(site=FRAME.index % 50), **COLUMNS)
     assert "By group: 20 of 50" in str(report)
+    assert "new against old, by group: 20 of 50" in str(report)
+
+
+def test_three_of_each_models_worst_records_are_shown():
+    rows = cells(lossd.evaluations.binary(FRAME, **COLUMNS))
+    heading = next(at for at, row in enumerate(rows) if "index" in row)
+    assert [row[0] for row in rows[heading + 1 :]] == ["old"] * 3 + ["new"] * 3
+
+
+def test_a_long_name_keeps_both_its_ends():
+    shown = as_text([Table("", [{"name": "a" * 30 + "z" * 30}])], 100)
+    assert shown.split()[-1] == "a" * 21 + "..." + "z" * 24
 
 
 def test_columns_line_up_and_fold_to_the_width():

@@ -1,9 +1,11 @@
 """Files, folders, globs and iterators give the report of all their rows, a batch at a time."""
 
+import errno
 import io
 import json
 import threading
 import weakref
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -110,6 +112,24 @@ def test_every_core_works_and_the_reader_stays_just_ahead(monkeypatch, cores):
     assert binary(frames(), **COLUMNS)["count"] == 600
 
 
+@pytest.mark.parametrize(("batches", "most_ahead"), [(1.5, 0), (2.5, 2)])
+def test_batches_in_flight_keep_within_their_bytes(monkeypatch, batches, most_ahead):
+    batch, landed = {"labels": np.ones(100), "logits": np.ones(100)}, []
+
+    def add(*arguments, real=streaming.Total.add):
+        landed.append(True)
+        return real(*arguments)
+
+    def loader():
+        for number in range(6):
+            assert number - len(landed) <= most_ahead
+            yield batch
+
+    monkeypatch.setattr(streaming, "_MOST_BYTES", batches * 1_600)
+    monkeypatch.setattr(streaming.Total, "add", add)
+    assert binary(loader())["count"] == 600
+
+
 def test_the_first_fault_is_told_with_its_file_and_row(folder):
     bad = FRAME[:50].assign(new=np.where(np.arange(50) == 6, 2.0, 0.5))
     bad.to_parquet(folder / "day/part-10.parquet")
@@ -153,6 +173,14 @@ def test_data_sets_that_cannot_be_scored_are_refused(tmp_path, folder):
     assert "holds no file" in str(refused(binary, tmp_path / "empty", **COLUMNS))
     assert "beside" in str(refused(binary, parts(FRAME, 300), **COLUMNS, weights=np.ones(300)))
     assert "Only an evaluation" in str(refused(lossd.losses.brier, folder))
+
+
+def test_a_folder_that_cannot_be_listed_is_named(folder, monkeypatch):
+    def denied(_):
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+    monkeypatch.setattr(Path, "iterdir", denied)
+    assert str(refused(binary, folder, **COLUMNS)) == f"{folder}: Permission denied."
 
 
 def test_an_iterators_own_error_passes_through():

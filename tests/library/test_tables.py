@@ -1,5 +1,7 @@
 """The positional argument: a frame, a mapping or a file, whose columns the keywords name."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -118,7 +120,7 @@ def test_options_for_reading_reach_the_reader(tmp_path):
     assert lossd.losses.squared_error(tmp_path / "a.csv", **options)["cost"] == 2
 
 
-@pytest.mark.parametrize("function", [binary, lossd.losses.brier])
+@pytest.mark.parametrize("function", [partial(binary, **COLUMNS), lossd.losses.brier])
 @pytest.mark.parametrize(
     ("table", "cause"),
     [
@@ -132,9 +134,7 @@ def test_options_for_reading_reach_the_reader(tmp_path):
     ],
 )
 def test_what_is_no_table_is_refused(function, table, cause):
-    assert cause in str(
-        refused(function, table, **COLUMNS | {"groups": None} if function is binary else {})
-    )
+    assert cause in str(refused(function, table))
 
 
 def test_half_a_surrogate_pair_is_spelled_out_in_a_refusal():

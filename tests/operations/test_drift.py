@@ -6,6 +6,7 @@ from scipy import spatial, stats
 from statsmodels.stats.multitest import multipletests
 
 import lossd
+from lossd.operations.information.drift import Drift
 from tests.support import assert_close, call
 
 drift = lossd.information.drift
@@ -183,6 +184,13 @@ def test_with_no_pseudocount_an_unseen_category_is_infinitely_far():
 def test_text_is_read_as_numbers_unless_it_is_all_whole_numerals():
     assert between(["1.5", "2.5"], ["Infinity"], bins=2)["edges"] == [2]
     assert between(["02134", "10001"], ["9_4"])["bins"] == ["02134", "10001", "9_4"]
+
+
+def test_a_large_request_is_not_estimated_to_hold_more_samples_than_it_may():
+    def seconds(size):
+        return Drift(values=np.zeros(size), groups=np.zeros(size)).estimated_seconds()
+
+    assert seconds(100_000) < 2 * seconds(10_000)
 
 
 MEASURED = [f"{x}.5" for x in range(30)]

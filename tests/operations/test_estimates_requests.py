@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import lossd
 from tests.support import call, post, refusal
 
 COIN = {"successes": 1, "trials": 2}
@@ -110,6 +111,11 @@ def test_the_classes_default_to_the_sorted_observations(client, observations, cl
     got = call(client, "estimates/categorical", observations=observations)
     assert repr(got["classes"]) == repr(classes)
     assert got["mle"] == [1 / 3, 2 / 3]
+
+
+def test_a_class_too_large_for_a_json_reader_is_text():
+    got = lossd.estimates.categorical(observations=[2**53, 2**54])
+    assert list(got["classes"]) == [2**53, str(2**54)]
 
 
 def test_classes_keep_their_order_and_may_be_unseen(client):

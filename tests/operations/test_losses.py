@@ -148,6 +148,12 @@ THREE = {"labels": [0, 1, 2], "logits": ROWS}
         (BINARY, {"labels": [1, 0], "probabilities": [0.6, 2.5]}, "/probabilities/1", "logits?"),
         (BINARY, {"labels": [0, 2], "logits": [0, 0]}, "/labels/1", "positive_label"),
         (BINARY, {"labels": [0, "1"], "logits": [0, 0]}, "/labels/1", "positive_label"),
+        (
+            BINARY,
+            {"labels": ["1", 0], "logits": [0, 0], "weights": [1, 0]},
+            "/labels/0",
+            "unquoted",
+        ),
         (BINARY, {"labels": [0, math.nan], "logits": [0, 0]}, "/labels/1", "NaN"),
         (
             BINARY,

@@ -1,15 +1,16 @@
 """A request that breaks one rule is refused at that field, and answered once it is mended."""
 
-import base64
 import math
-import zlib
 
 import numpy as np
 import pytest
 
 import lossd
 from lossd import estimates, evaluations, information, losses
-from lossd.reports import states
+from lossd.errors import InvalidError
+from lossd.library.functions import FAMILIES
+from lossd.operations.refusals import located
+from lossd.operations.run import run
 from tests.reports.data import leaves
 
 LN2 = math.log(2)
@@ -34,6 +35,9 @@ def faults(*rows):
     ({"logits": np.zeros((2, 1, 1, 1, 2))}, "/logits", "nests more than 4 deep"),
     ({"labels": [0, 1, 1]}, "/labels", "send a class for each record"),
     ({"classes": "ab"}, "/classes", "should be a list of class names"),
+    ({"classes": ["a", None]}, "/classes/1", "should be a name"),
+    ({"class_weights": [1, 1, 1]}, "/class_weights", "a list of 2"),
+    ({"labels": [[1.5, -0.5], [0, 1]]}, "/labels/0/0", "1.5"),
 )
 def test_categorical_loss(changes, pointer, cause):
     fields = {"labels": [0, 1], "logits": EVEN}
@@ -46,7 +50,10 @@ def test_binary_loss(changes, pointer, cause):
     check(losses.binary_cross_entropy, fields, "/cost", LN2, changes, pointer, cause)
 
 
-@faults(({"quantile": [[0.25, 0.75]]}, "/quantile", "a flat list"))
+@faults(
+    ({"quantile": [[0.25, 0.75]]}, "/quantile", "a flat list"),
+    ({"labels": [[1, 1], [1, 1]], "predictions": EVEN * 2}, "/predictions", "for 2 quantiles"),
+)
 def test_pinball(changes, pointer, cause):
     fields = {"labels": [1, 1], "predictions": EVEN, "quantile": [0.25, 0.75]}
     check(losses.pinball, fields, "/cost", 0.5, changes, pointer, cause)
@@ -77,13 +84,6 @@ def test_an_estimate_takes_a_flat_list(function, fields, figure, expected):
     check(function, fields, figure, expected, square, f"/{name}", "send a flat list")
 
 
-def test_a_class_too_large_for_a_json_reader_is_text():
-    assert list(estimates.categorical(observations=[2**53, 2**54])["classes"]) == [
-        2**53,
-        str(2**54),
-    ]
-
-
 def models(form="logits", **scores):
     return {"models": {name: {form: each} for name, each in scores.items()}}
 
@@ -95,6 +95,7 @@ def test_report_on_several_labels(changes, pointer, cause):
 
 
 @faults(
+    (models("probabilities", m=[[0.5, 0.5], [0.9, 0.9]]), "/models/m/probabilities/1", "1.8"),
     (models(m=[[0], [0]]), "/models/m/logits", "one class in each row"),
     (models(m=EVEN, n=[[0, 0, 0]] * 2), "/models/n/logits", r"the first model has \[2, 2\]"),
 )
@@ -105,6 +106,7 @@ def test_categorical_report(changes, pointer, cause):
 
 @faults(
     ({"models": {"m": {"predictions": [0, 0], "std": [1, 1, 1]}}}, "/models/m/std", "shape"),
+    ({"delta": 1}, "/delta", "not an option"),
 )
 def test_regression_report(changes, pointer, cause):
     model = {"predictions": [0, 0], "std": [1, 1]}
@@ -117,6 +119,9 @@ def test_regression_report(changes, pointer, cause):
     ({"weights": [[1, 1], [1], [1]]}, "/weights", "has 3 documents, but the scores have 2"),
     ({"labels": [["a", "b"], ["c"]]}, "/labels/0/0", "'a' is text"),
     ({"labels": [[1, True], [1]]}, "/labels/0/1", "true is not a number"),
+    (models("log_probabilities", m=[[None], None]), "/models/m/log_probabilities/1", "null"),
+    ({"labels": np.ones((2, 1, 1, 1, 1))}, "/labels", "nests more than 4 deep"),
+    (models(m=np.zeros((2, 0))), "/models/m/logits", "is empty"),
     ({"kl": [[0, 0], [0]]}, "/kl", "each model's name to its array"),
     ({"bytes": [[0, 0], [0]]}, "/bytes", "no length to divide by"),
 )
@@ -138,23 +143,6 @@ def test_keywords(changes, pointer, cause):
     check(evaluations.binary, fields, "/models/m/cost", LN2, changes, pointer, cause)
 
 
-@pytest.mark.parametrize(
-    ("field", "most", "beyond"),
-    [
-        ("worst", 1_000, 1_001),
-        ("max_groups", 10_000, 10_001),
-        ("bins", 1_000, 1_001),
-        ("margin", 0, -1e-9),
-        ("level", 1e-9, 0),
-        ("level", 1 - 1e-9, 1),
-        ("models", *({f"m{at}": {"logits": [0]} for at in range(size)} for size in (32, 33))),
-    ],
-)
-def test_the_bounds_of_a_report_s_options(field, most, beyond):
-    fields = {"labels": [1], **models(m0=[0]), field: most}
-    check(evaluations.binary, fields, "/models/m0/cost", LN2, {field: beyond}, f"/{field}", None)
-
-
 @faults(({"logits": [[1, 0]] * 3 + [[-math.inf] * 2]}, "/logits/3", "-Infinity for every class"))
 def test_temperature(changes, pointer, cause):
     # Right three times in four, so the best odds are 3 to 1.
@@ -162,23 +150,31 @@ def test_temperature(changes, pointer, cause):
     check(estimates.calibration, fields, "/temperature", 1 / math.log(3), changes, pointer, cause)
 
 
-def test_a_state_of_an_unknown_kind_is_not_called_damaged(monkeypatch):
-    state = evaluations.binary(labels=[1], logits=[0], partial=True)["state"]
-    assert evaluations.merge(states=[state])["count"] == 1
-    monkeypatch.delitem(states.KINDS, "binary")
-    with pytest.raises(lossd.Error, match=r"/states/0: .* only a newer lossd"):
-        evaluations.merge(states=[state])
+def test_frequencies_whose_sum_overflows_are_refused():
+    fields, huge = {"labels": [1, 0], "logits": {"m": [0, 0]}}, {"frequencies": [1e308] * 2}
+    check(evaluations.binary, fields, "/models/m/cost", LN2, huge, "/frequencies", "exact count")
 
 
-def test_a_state_s_array_of_another_type_is_damaged_even_with_a_right_checksum():
-    state = evaluations.binary(labels=[1], logits=[0], partial=True)["state"]
-    head, _, text = state.split(".")
+def test_ragged_rows_are_padded_only_to_four_times_their_size():
+    def cost(width):
+        rows = [[0] * width, *[[0]] * 99_999]
+        weights = np.arange(100_000) == 0
+        return losses.squared_error(labels=rows, predictions=rows, weights=weights)["cost"]
 
-    def merged(stored_type):
-        payload = base64.urlsafe_b64decode(text).replace(b'"<f8"', stored_type, 1)
-        encoded = base64.urlsafe_b64encode(payload).decode()
-        return evaluations.merge(states=[f"{head}.{zlib.crc32(payload):08x}.{encoded}"])
+    assert cost(4) == 0
+    with pytest.raises(lossd.Error, match="too many are like it to pad"):
+        cost(5)
 
-    assert merged(b'"<f8"')["models"]["logits"]["cost"] == pytest.approx(LN2)
-    with pytest.raises(lossd.Error, match="/states/0: is damaged"):
-        merged(b'">f8"')
+
+def test_a_long_name_and_a_long_detail_are_cut_short():
+    with pytest.raises(lossd.Error) as refusal:
+        losses.huber(labels=[1], predictions=[1], **{"x" * 5_000: 1})
+    assert len(refusal.value.errors[0]["pointer"]) < 60
+    (fault,) = located(InvalidError("x" * 5_000)).errors
+    assert len(fault["detail"]) < 1_250
+
+
+def test_an_array_of_no_dimensions_is_no_column():
+    huber = FAMILIES["losses"]["huber"]
+    with pytest.raises(lossd.Error, match="/labels: should be an array"):
+        run(huber, {"labels": np.array(1.0), "predictions": np.ones(1)})

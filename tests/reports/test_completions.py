@@ -314,6 +314,7 @@ def test_empty_lists_count_towards_the_limit():
 
 GOOD = chat_of([position("a", -1)])
 REORDERED = {"1": {"logprob": -1, "rank": 1}, "7": {"logprob": -9, "rank": 80}}
+OVER_ONE = [None, {"1": {"logprob": -0.1, "rank": 1}, "7": {"logprob": -0.2, "rank": 2}}]
 
 
 def legacy_of(**logprobs):
@@ -331,7 +332,19 @@ def legacy_of(**logprobs):
         ([batch_line("a", {"error": {"message": "busy"}})], "p", "failed ('busy')"),
         ([chat_of([position("a", 3)])], "p/choices/0/logprobs/content/0/logprob", "logits"),
         ([chat_of([position("a", np.nan)])], "p/choices/0/logprobs/content/0/logprob", "NaN"),
+        (
+            [chat_of([position("a", -1) | {"bytes": [-1]}])],
+            "p/choices/0/logprobs/content/0/bytes/0",
+            "0",
+        ),
+        (
+            [chat_of([position("a", -1) | {"bytes": [256]}])],
+            "p/choices/0/logprobs/content/0/bytes/0",
+            "255",
+        ),
         ([chat_of([position("a", -0.1, b=0.9)])], "p/choices/0", "sum to"),
+        ([GOOD | {"prompt_logprobs": OVER_ONE}], "p", "sum to"),
+        ([{"choices": [{"prompt_logprobs": OVER_ONE}]}], "p/choices/0", "sum to"),
         ([legacy_of(tokens=["a"], token_logprobs=[])], "p/choices/0/logprobs", "unequal"),
         (
             [legacy_of(tokens=["a", "b"], token_logprobs=[-1, None])],

@@ -10,6 +10,7 @@ from tests.reports.data import assert_same_report, merge
 from tests.support import assert_close
 
 documents = lossd.evaluations.documents
+COSTS = {"small": 0.9, "large": 0.7}
 
 
 @pytest.fixture(scope="module")
@@ -20,9 +21,6 @@ def table():
     return pd.DataFrame(
         columns | {m: -sizes * random.normal(x, 0.05, 30) for m, x in COSTS.items()}
     )
-
-
-COSTS = {"small": 0.9, "large": 0.7}
 
 
 @pytest.mark.parametrize("weights", [None, "w"])

@@ -47,11 +47,16 @@ def test_in_process_and_through_the_client(server, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "keywords",
-    [{"labels": [], "logits": [1.0]}, {"logits": []}, {"labels": [], "logits": [], "level": 2}],
+    ("keywords", "pointer"),
+    [
+        ({"labels": [], "logits": [1.0]}, "/labels"),
+        ({"logits": []}, "/labels"),
+        ({"labels": [], "logits": [], "level": 2}, "/level"),
+    ],
 )
-def test_another_fault_is_still_refused(keywords):
-    refused(binary, **keywords, partial=True)
+def test_another_fault_is_still_refused(keywords, pointer):
+    errors = refused(binary, **keywords, partial=True).errors
+    assert pointer in [error["pointer"] for error in errors]
 
 
 def test_empty_states_merge_into_a_state_but_not_a_report():

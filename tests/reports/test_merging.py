@@ -13,7 +13,9 @@ from sklearn.isotonic import IsotonicRegression
 import lossd
 from lossd.kernel.evaluation.partition import WHOLE
 from lossd.reports.accumulators.values import QuantileTable
+from lossd.reports.groups import MOST_KEPT
 from lossd.reports.records import Records
+from lossd.reports.states import read_state
 from tests.reports.data import assert_same_report, binary, losses, merge, predictions
 from tests.support import assert_close
 
@@ -199,6 +201,16 @@ def test_of_countless_groups_only_whole_ones_are_reported():
         assert_close(group["cost"], losses(data)[1][rows].mean(), 1e-9)
     assert_close(merged["groups_omitted"], distinct, 0.01)
     assert binary(data, "groups", max_groups=2)["groups_omitted"] == distinct - 2
+
+
+def test_a_state_keeps_only_so_many_groups():
+    def state(start):
+        names = start + np.arange(MOST_KEPT + 10)
+        return binary(predictions(names.size) | {"groups": names}, "groups", partial=True)
+
+    first, second = state(0), state(10**6)
+    for each in (first, merge(first, second, partial=True)):
+        assert np.count_nonzero(read_state(each["state"]).groups.counts) == MOST_KEPT
 
 
 def test_a_batch_is_freed_without_waiting_for_the_collector():

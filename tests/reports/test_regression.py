@@ -145,7 +145,7 @@ def test_shards_of_different_losses_do_not_merge(first, second, name):
         lossd.evaluations.merge(states=states)
 
 
-@pytest.mark.parametrize("scale", [1e-200, 1e200])
+@pytest.mark.parametrize("scale", [1e-200, 1e-160, 1e200])
 def test_errors_whose_squares_are_out_of_range_keep_their_digits(scale):
     got = of_arrays(Y * scale, NEW * scale, loss="absolute-error")["models"]["m"]
     assert_close(got["rmse"], metrics.root_mean_squared_error(Y, NEW) * scale)

@@ -3,6 +3,8 @@
 import base64
 import json
 import zlib
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ from hypothesis import strategies as st
 
 import lossd
 from lossd.reports.kinds import KINDS
+from lossd.reports.states import read_state
 from tests.reports.data import assert_same_report, binary, merge, predictions
 from tests.support import Server, answer, call, post, refusal
 
@@ -74,6 +77,12 @@ def test_a_damaged_or_newer_state_is_refused(state, damage, cause):
         lossd.evaluations.merge(states=[state, damage(state)])
 
 
+def test_a_state_of_an_unknown_kind_is_not_called_damaged(state, monkeypatch):
+    monkeypatch.delitem(KINDS, "binary")
+    with pytest.raises(lossd.Error, match=r"/states/0: .* only a newer lossd"):
+        merge({"state": state})
+
+
 def test_an_oversized_state_is_refused(state):
     with Server(max_body_bytes=len(state) + 100) as server:
         assert call(server.client, "evaluations/merge", states=[state])["count"] == 40
@@ -132,6 +141,48 @@ def edited(state, edit):
     arrays = edit(structure, bytearray(arrays))
     payload = json.dumps(structure).encode() + b"\n" + arrays
     return f"{head}.{zlib.crc32(payload):08x}.{base64.urlsafe_b64encode(payload).decode()}"
+
+
+def test_an_array_of_another_type_is_damage_even_with_a_right_checksum(state):
+    def stored_as(dtype):
+        def edit(structure, arrays):
+            structure[:] = json.loads(json.dumps(structure).replace("<f8", dtype, 1))
+            return arrays
+
+        return {"state": edited(state, edit)}
+
+    assert merge(stored_as("<f8"))["count"] == 40
+    with pytest.raises(lossd.Error, match="/states/0: is damaged"):
+        merge(stored_as(">f8"))
+
+
+@pytest.mark.parametrize(
+    ("path", "value"),
+    [
+        ("options/models", []),
+        ("options/level", 0.0),
+        ("options/level", 1.0),
+        ("options/margin", -1.0),
+        ("options/worst", -1),
+        ("options/worst", 1_001),
+        ("options/max_groups", 0),
+        ("options/max_groups", 10_001),
+        ("groups/dropped", -1),
+        ("calibration/bins", 0),
+        ("calibration/bins", 1_001),
+        ("discrimination/models/old/positives/cells", 1_023),
+        ("discrimination/models/old/positives/cells", 2**15 + 1),
+    ],
+)
+def test_a_setting_out_of_its_bounds_is_refused_before_it_is_used(state, path, value):
+    *parents, name = path.split("/")
+
+    def edit(structure, arrays):
+        reduce(getitem, parents, structure[1])[name] = value
+        return arrays
+
+    with pytest.raises(lossd.Error, match="is damaged"):
+        read_state(edited(state, edit))
 
 
 @settings(max_examples=150)

@@ -300,7 +300,12 @@ def logs(*rows):
         ([{"logits": [[0, None]]}], {"labels": [0]}, "/models/0/logits/0/1", "null"),
         ([{"logits": [[-np.inf] * 2]}], {"labels": [0]}, "/models/0/logits/0", "every class"),
         ([{"logits": [[np.inf] * 2]}], {"labels": [0]}, "/models/0/logits/0", "more than one"),
-        ([{"logits": SOFTMAX}], {"labels": [0] * 20}, "/models/0/logits", "softmax"),
+        (
+            [{"logits": SOFTMAX}],
+            {"labels": [0] * 20},
+            "/models/0/logits",
+            "applied; send its input",
+        ),
     ],
 )
 def test_a_refusal_points_at_the_cause(models, fields, pointer, cause):

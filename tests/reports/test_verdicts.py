@@ -52,6 +52,13 @@ def test_one_record_that_really_differs_gives_a_p_value():
     assert "p_value" in compare(logits, logits + 1e-9 * (np.arange(6000) == 5999), labels)
 
 
+@pytest.mark.parametrize("step", [1, -1])
+def test_rounding_is_that_of_the_smaller_loss(step):
+    # Rounding a probability can move a loss of 36 by 1.9, but one of 34.5 by only 0.4.
+    sides = [[math.exp(-loss), 0.5, 0.5] for loss in (36, 34.5)][::step]
+    assert "p_value" in compare(*sides, [1, 1, 0], "probabilities")
+
+
 def test_the_margin_is_a_millionth_of_the_reference_s_cost_unless_it_is_sent():
     report = binary(DATA)
     assert report["margin"] == pytest.approx(report["models"]["old"]["cost"] * 1e-6)

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 import psutil
@@ -21,7 +22,7 @@ from lossd.inputs.roles import Kind, Role
 from lossd.limits import UNLIMITED, Limits
 from lossd.service.unpacking import parent
 from tests.formats.files import as_arrow, as_parquet, as_workbook
-from tests.support import answer, wait_until
+from tests.support import answer, has_ended, wait_until
 
 FIELDS = {"a": Role(Kind.NUMBERS)}
 LIMITS = Limits(body_bytes=1_000_000, numbers=100_000, json_answer_numbers=0)
@@ -37,9 +38,8 @@ def _end_children():
 
 
 def read(media_type, body, columns=()):
-    return parent.read_in_child(media_type, body, Selection({}, columns), FIELDS, LIMITS).values[
-        "a"
-    ]
+    values, _ = parent.read_in_child(media_type, body, Selection({}, columns), FIELDS, LIMITS)
+    return values["a"]
 
 
 def idle_child():
@@ -58,15 +58,22 @@ def test_refusals_and_flaws_come_back_whole():
 
 
 @pytest.mark.parametrize("has_shared_memory", [True, False])
-def test_arrays_larger_than_the_shared_window(monkeypatch, has_shared_memory):
+def test_arrays_larger_than_the_shared_window(monkeypatch, tmp_path, has_shared_memory):
+    def as_file(name):
+        return os.open(tmp_path / name, os.O_RDWR | os.O_CREAT)
+
     if not has_shared_memory:
         monkeypatch.delattr(os, "memfd_create", raising=False)
+    elif not hasattr(os, "memfd_create"):  # Some builds of Python lack it, even on Linux.
+        monkeypatch.setattr(os, "memfd_create", as_file, raising=False)
     monkeypatch.setattr(parent, "_idle_child", parent._Child)
     numbers = np.random.default_rng(0).random(1_200_001)
     values, _ = parent.read_in_child(
         PARQUET, as_parquet({"a": numbers}), Selection({}), FIELDS, UNLIMITED
     )
     assert (values["a"] == numbers).all()
+    window = parent._idle[-1]._channel._window
+    assert (window is not None and any(window)) == has_shared_memory
 
 
 def test_a_wide_csv_in_a_form_stays_under_the_cap(client):
@@ -102,11 +109,33 @@ def test_a_batch_past_the_limit_is_not_unpacked_at_all():
     assert idle_child() == child
 
 
-def test_the_cap_holds_where_the_system_has_none(monkeypatch):
+@pytest.fixture
+def before_main(monkeypatch):
+    """Has the next child run some code before it starts."""
     *start, script = parent._COMMAND
-    script = script.replace("main()", "import sys; sys.platform = 'darwin'; main()")
-    monkeypatch.setattr(parent, "_COMMAND", (*start, script))
     monkeypatch.setattr(parent, "_idle", [])
+    return lambda code: monkeypatch.setattr(
+        parent, "_COMMAND", (*start, script.replace("main()", f"{code}; main()"))
+    )
+
+
+def test_a_child_that_cannot_start_is_not_blamed_on_the_file(before_main):
+    before_main("raise SystemExit('no library')")
+    with pytest.raises(RuntimeError, match=r"did not start.*no library"):
+        read(PARQUET, SOUND)
+
+
+def test_a_read_that_takes_too_long_is_stopped(before_main):
+    before_main(
+        "from lossd.service.unpacking import child; child._MOST_CPU_SECONDS = 0.2; "
+        f"child.READERS = {{{PARQUET!r}: lambda *_: sum(1 for _ in range(10**9))}}"
+    )
+    with pytest.raises(TooLargeError, match="memory or time"):
+        read(PARQUET, SOUND)
+
+
+def test_the_cap_holds_where_the_system_has_none(before_main):
+    before_main("import sys; sys.platform = 'darwin'")
     columns = {
         "a": pa.StructArray.from_arrays([np.zeros(10_000_000)] * 16, list("abcdefghijklmnop"))
     }
@@ -155,13 +184,9 @@ os._exit(0)
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="it forks")
 def test_a_child_ends_with_its_parent():
     pipe = subprocess.PIPE
-    with subprocess.Popen([sys.executable, "-c", ORPHANING], stdin=pipe, stdout=pipe) as worker:
-        pid = int(worker.stdout.readline())
-
-        def has_ended():
-            try:
-                return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-            except psutil.NoSuchProcess:
-                return True
-
-        wait_until(has_ended, 20)
+    with (
+        subprocess.Popen([sys.executable, "-c", ORPHANING], stdin=pipe, stdout=pipe) as worker,
+        suppress(psutil.NoSuchProcess),
+    ):
+        child = psutil.Process(int(worker.stdout.readline()))
+        wait_until(lambda: has_ended(child), 20)

@@ -6,6 +6,7 @@ import math
 
 import pytest
 
+from lossd.service.http.problems import problem
 from tests.support import answer, assert_close, refusal
 
 PATH = "/v1/losses/binary-cross-entropy"
@@ -72,3 +73,10 @@ def test_a_wrong_path_or_method_is_a_problem_document(client):
     response = client.get(PATH)
     refusal(response, 405)
     assert response.headers["allow"] == "POST"
+
+
+def test_a_problem_document_drops_what_would_make_it_large():
+    faults = [{"pointer": f"/{at}", "detail": "x" * 1_000} for at in range(10)]
+    body = problem(422, "x" * 5_000, faults).body
+    assert len(body) < 4096
+    assert json.loads(body)["errors"][0]["pointer"] == "/0"

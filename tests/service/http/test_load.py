@@ -19,6 +19,7 @@ from tests.service.process.traffic import (
     connect,
     in_chunks,
     in_flight,
+    log_entries,
     metric,
     upload,
 )
@@ -136,3 +137,4 @@ def test_a_stalled_download_frees_its_place_and_its_connection(impatient):
         peer = reader.getsockname()
         wait_until(lambda: all(each.raddr != peer for each in worker.net_connections()), 20)
         assert_has_room(impatient)
+    assert not any("traceback" in entry for entry in log_entries(impatient))

@@ -11,7 +11,9 @@ from tests.service.process.traffic import (
     LARGE,
     PATH,
     SMALL,
+    Upload,
     assert_scored,
+    connect,
     hooked,
     in_flight,
     kill,
@@ -19,7 +21,7 @@ from tests.service.process.traffic import (
     upload,
     workers,
 )
-from tests.support import Server, refusal, wait_until
+from tests.support import Server, has_ended, refusal, wait_until
 
 
 def fresh_post(server):
@@ -79,6 +81,17 @@ def test_sigterm_fails_readiness_finishes_accepted_requests_and_exits_0(count):
         assert not any(worker.is_running() for worker in running)
 
 
+def test_a_kept_connection_is_served_and_told_to_close_while_the_service_drains():
+    with Server(drain_seconds=3) as server, connect(server) as kept:
+        assert "connection" not in Upload(kept, SMALL).finish().response().headers
+        server.process.terminate()
+        wait_until(lambda: "connection" in server.client.get("/healthz").headers)
+        kept.request("POST", PATH, SMALL)
+        response = kept.getresponse()
+        assert (response.status, response.headers["connection"]) == (200, "close")
+        response.close()
+
+
 def test_an_unfinished_request_cannot_hold_up_the_exit():
     with Server(shutdown_seconds=1, stall_seconds=600) as server, upload(server, LARGE) as late:
         server.process.terminate()
@@ -112,13 +125,6 @@ def test_workers_end_when_their_supervisor_is_killed():
                 with suppress(psutil.NoSuchProcess):
                     worker.kill()
         assert is_refusing(server)
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_it_serves_without_what_windows_lacks_and_loads_pyarrow_only_for_a_table(tmp_path):
