@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
-from lossd.library.functions import FAMILIES
+from lossd.library.families import FAMILIES
 from lossd.library.signatures import explanation, signature
 
 PACKAGE = Path(__file__).parent.parent / "app" / "lossd"

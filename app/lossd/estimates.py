@@ -1,5 +1,6 @@
 """Maximum likelihood and Bayesian estimates, with their uncertainty."""
 
 from lossd.library.functions import publish
+from lossd.operations.estimates import ESTIMATES
 
-publish(globals())
+publish(globals(), ESTIMATES)

@@ -1,5 +1,6 @@
 """Surprise, entropy and divergences between distributions."""
 
 from lossd.library.functions import publish
+from lossd.operations.information import MEASURES
 
-publish(globals())
+publish(globals(), MEASURES)

@@ -9,7 +9,7 @@ from lossd.formats.bundle import read_bundle, write_bundle
 from lossd.formats.document import Selection
 from lossd.formats.registry import BUNDLE
 from lossd.library.call import Call
-from lossd.library.functions import FAMILIES
+from lossd.library.families import FAMILIES
 from lossd.limits import UNLIMITED, Limits
 from lossd.operations.run import run
 from tests.support import refusal

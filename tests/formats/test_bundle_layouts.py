@@ -8,7 +8,7 @@ import pytest
 import lossd
 from lossd.formats.bundle import read_bundle, unpack, write_bundle
 from lossd.formats.document import Selection
-from lossd.library.functions import FAMILIES
+from lossd.library.families import FAMILIES
 from lossd.limits import UNLIMITED
 from lossd.operations.run import run
 

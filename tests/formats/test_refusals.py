@@ -12,7 +12,7 @@ import pytest
 import lossd
 from lossd.formats.query import read_query
 from lossd.formats.registry import ARROW, CSV, FORM, JSON, JSON_LINES, NPZ, SAFETENSORS, readers_for
-from lossd.library.functions import FAMILIES
+from lossd.library.families import FAMILIES
 from lossd.limits import UNLIMITED
 from lossd.operations.refusals import located
 from lossd.operations.run import run

@@ -8,7 +8,7 @@ import statsmodels.api as sm
 
 import lossd
 from lossd.library.display.tables import Table, as_text, figure
-from lossd.library.functions import FAMILIES
+from lossd.library.families import FAMILIES
 from tests.library.samples import COLUMNS, function_of, predictions
 
 FRAME = predictions()

@@ -12,11 +12,11 @@ from lossd.cli.output import option_of
 from lossd.errors import Error, UnsupportedError
 from lossd.formats.registry import format_of
 from lossd.inputs.roles import Kind
-from lossd.library.functions import FAMILIES
 from lossd.library.signatures import Keyword, explanation, keywords
+from lossd.operations.evaluations import EVALUATIONS
 from lossd.operations.operation import Operation
 
-KINDS = {name.replace("_", "-"): each for name, each in FAMILIES["evaluations"].items()}
+KINDS = {each.path.rpartition("/")[2]: each for each in EVALUATIONS}
 
 _STATUSES = "Exit status: 0; 1 if the requirement is not shown to hold; 2 for bad input."
 _FILES = "a file, a folder or a glob; several are read as one data set"

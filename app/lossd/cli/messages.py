@@ -14,8 +14,8 @@ from lossd.inputs.roles import Fields
 from lossd.library.call import keywords_of
 from lossd.library.display.tables import printable
 from lossd.library.paths import files_at
-from lossd.operations.files import DescribeFile
 from lossd.operations.run import run
+lazy from lossd.operations.files import DescribeFile
 
 _MISSING = re.compile(r"\b(is required|send one of)\b")
 _PLACE = re.compile(r"\b(data row|index) ")

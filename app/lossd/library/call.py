@@ -9,9 +9,9 @@ from lossd.formats.document import Selection
 from lossd.formats.options import READER_OPTIONS
 from lossd.inputs.roles import Fields
 from lossd.library.keywords import select
-from lossd.operations.evaluations.base import Reporting
 from lossd.operations.operation import Operation
 from lossd.operations.refusals import located
+lazy from lossd.operations.evaluations.base import Reporting
 
 
 class Call(NamedTuple):

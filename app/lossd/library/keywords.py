@@ -13,8 +13,8 @@ from lossd.formats.document import Selection
 from lossd.formats.source import Reading
 from lossd.inputs.roles import Fields, Kind, Role, field_of, unknown_field
 from lossd.library.arrays import KERNEL_TYPES, is_array, is_instance, to_column, to_python
-from lossd.library.axes import Axes
-from lossd.library.paths import is_path, saved_at
+lazy from lossd.library.axes import Axes
+lazy from lossd.library.paths import is_path, saved_at
 
 _READINGS = {
     Kind.NUMBERS: Reading.NUMBERS,

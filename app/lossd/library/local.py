@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from lossd.library.batches import is_dask_frame, is_data_set, whole
 from lossd.library.call import Call
-from lossd.library.cluster import score_partitions
 from lossd.library.display.answers import Answer, presented
-from lossd.library.streaming import stream
 from lossd.operations.run import run
+lazy from lossd.library.batches import is_dask_frame, is_data_set, whole
+lazy from lossd.library.cluster import score_partitions
+lazy from lossd.library.streaming import stream
 
 
 def answer(call: Call) -> Answer:

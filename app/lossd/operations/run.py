@@ -7,13 +7,13 @@ from pydantic import ValidationError
 
 from lossd.errors import InvalidError
 from lossd.inputs.origin import Origin
-from lossd.operations.evaluations.base import Reporting
-from lossd.operations.evaluations.empty import is_empty_shard
 from lossd.operations.operation import Operation
 from lossd.operations.refusals import located
 from lossd.operations.validation import validated
-from lossd.reports.states import partial_report
-from lossd.reports.tally import Tally
+lazy from lossd.operations.evaluations.base import Reporting
+lazy from lossd.operations.evaluations.empty import is_empty_shard
+lazy from lossd.reports.states import partial_report
+lazy from lossd.reports.tally import Tally
 
 
 def run(

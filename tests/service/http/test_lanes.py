@@ -6,7 +6,7 @@ import json
 import pytest
 
 from lossd.errors import BusyError, TooLargeError
-from lossd.library.functions import FAMILIES
+from lossd.library.families import FAMILIES
 from lossd.limits import UNLIMITED
 from lossd.service.http.admission import INSTANT, Admission, Allowance
 from lossd.service.http.exchange import Exchange, Watchdog

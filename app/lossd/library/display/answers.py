@@ -4,9 +4,9 @@ import shutil
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from lossd.library.display.fit import fit_tables
-from lossd.library.display.report import report_tables
-from lossd.library.display.tables import Table, as_html, as_text
+lazy from lossd.library.display.fit import fit_tables
+lazy from lossd.library.display.report import report_tables
+lazy from lossd.library.display.tables import Table, as_html, as_text
 
 Answer = dict[str, Any]
 
