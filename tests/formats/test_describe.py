@@ -41,6 +41,13 @@ def test_values_are_spelled_as_a_query_must_spell_them(client):
     assert (number["type"], number["max"], number["empty"]) == ("number", 1.5, 1)
 
 
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64, np.int8, np.uint64])
+def test_values_go_by_frequency_and_then_by_first_appearance(client, dtype):
+    numbers = np.array([9, 7, -0.0, 8, 7, 0.0, 3, 3, 3]).astype(dtype)
+    (column,) = columns_of(client, as_arrow({"x": numbers}), "", ARROW)
+    assert column["values"] == ["3", "7", "0", "9", "8"]
+
+
 def test_a_list_column(client):
     (column,) = columns_of(client, as_arrow({"z": [[1.0], None]}), "", ARROW)
     assert (column["type"], column["empty"]) == ("list", 1)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from ml_dtypes import bfloat16
 
-from lossd.kernel.blocks import blockwise, highest, lowest, widen
+from lossd.kernel.blocks import blockwise, extent, highest, lowest, widen
 
 pytestmark = pytest.mark.parametrize("dtype", [bfloat16, np.float16])
 
@@ -34,6 +34,7 @@ def test_the_range_is_found_whatever_the_signs(dtype, size):
         strided = values[chosen][::2]
         assert lowest(strided) == exact[chosen][::2].min()
         assert highest(strided) == exact[chosen][::2].max()
+        assert extent(strided) == np.minmax(exact[chosen][::2])
 
 
 @pytest.mark.parametrize("size", [7, 9000])
@@ -42,7 +43,7 @@ def test_the_range_is_found_whatever_the_signs(dtype, size):
 def test_a_nan_of_either_sign_is_found(dtype, size, nan, others):
     values = np.full(size, others, dtype)
     values.view(np.uint16)[3] = nan
-    assert np.isnan([lowest(values), highest(values)]).all()
+    assert np.isnan([lowest(values), highest(values), *extent(values)]).all()
 
 
 def test_no_widened_copy_is_made(dtype):

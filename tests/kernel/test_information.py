@@ -3,8 +3,10 @@ from functools import partial
 import mpmath
 import numpy as np
 import pytest
+from ml_dtypes import bfloat16
 from scipy import special, stats
 
+import lossd
 from tests import oracles
 from tests.support import assert_close, call, post, refusal
 
@@ -122,6 +124,13 @@ def test_counts_may_be_huge_or_need_a_pseudocount(client):
     assert_close(measure(client, "entropy", p_counts=[1e308, 1e308])["mean"], np.log(2))
     assert_close(measure(client, "entropy", p_counts=[0, 0], pseudocount=1)["mean"], np.log(2))
     assert "pseudocount" in refusal(post(client, "information/entropy", p_counts=[0, 0]))["detail"]
+
+
+@pytest.mark.parametrize("dtype", [bfloat16, np.float16, np.float32])
+def test_surprise_is_worked_out_in_float64(dtype):
+    probabilities = np.array([0.3, 1], dtype)
+    values = lossd.information.surprise(probabilities=probabilities)["values"]
+    assert_close(values, [-mpmath.log(float(p)) for p in probabilities])
 
 
 def test_surprise_keeps_the_shape(client):

@@ -110,7 +110,7 @@ def _except(cells: Cells, is_dropped: Cells) -> Cells:
 def _commonest(written: Cells, values: Cells) -> list[str]:
     """Each value, in the first spelling that the file has for it."""
     # Adding 0 makes one value of 0 and −0.
-    keys = pc.add(values, 0.0) if pa.types.is_floating(values.type) else values
+    keys = pc.add(values.cast(pa.float64()), 0.0) if pa.types.is_floating(values.type) else values
     found = sorted(pc.value_counts(keys).to_pylist(), key=itemgetter("counts"), reverse=True)
     firsts = (pc.index(keys, each["values"]).as_py() for each in found)
     return [name_of(written[first].as_py())[:_LONGEST_VALUE] for first in firsts]

@@ -1,14 +1,13 @@
 """Losses of a yes-or-no prediction, from logits and from probabilities."""
 
 import math
-from functools import partial
 
 import numpy as np
 
 from lossd.kernel.blocks import Array, Floats, highest, lowest
 from lossd.kernel.distribution import nonnegative_product
 from lossd.kernel.losses.regression import squared_error
-from lossd.kernel.losses.terms import Loss, Terms, Wanted, floor_for
+from lossd.kernel.losses.terms import CrossEntropy, Loss, Terms, Wanted, floor_for
 from lossd.kernel.reduction import weigh
 
 # NumPy converts a Python float at every call, which a request of a few records feels.
@@ -66,19 +65,6 @@ def _targets(
     if class_weights is not None:
         yes, no = yes * class_weights[1], no * class_weights[0]
     return yes, no
-
-
-def cross_entropy(
-    from_logits: bool, epsilon: float, smoothing: float = 0.0, class_weights: Floats | None = None
-) -> Loss:
-    if from_logits:
-        return partial(cross_entropy_from_logits, smoothing=smoothing, class_weights=class_weights)
-    return partial(
-        cross_entropy_from_probabilities,
-        epsilon=epsilon,
-        smoothing=smoothing,
-        class_weights=class_weights,
-    )
 
 
 def hard_labels_from_logits(labels: Floats, logits: Floats, wanted: Wanted) -> Terms | None:
@@ -209,6 +195,9 @@ def cross_entropy_from_probabilities(
             hessians = np.fmax(yes_slope / p, 0.0) + np.fmax(no_slope / q, 0.0)
     echoed = probabilities if "probabilities" in wanted else None
     return Terms(losses, gradients, hessians, echoed, clipped)
+
+
+cross_entropy = CrossEntropy(cross_entropy_from_logits, cross_entropy_from_probabilities)
 
 
 def brier_from_logits(labels: Floats, logits: Floats, wanted: Wanted) -> Terms:

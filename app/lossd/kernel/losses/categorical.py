@@ -1,12 +1,10 @@
 """Cross-entropy over K classes. Labels are class indices, or rows of probabilities."""
 
-from functools import partial
-
 import numpy as np
 
 from lossd.kernel.blocks import Array, Floats, blockwise, highest
 from lossd.kernel.distribution import Distribution, divided, nonnegative_product, row_totals
-from lossd.kernel.losses.terms import Loss, Terms, Wanted, floor_for
+from lossd.kernel.losses.terms import CrossEntropy, Loss, Terms, Wanted, floor_for
 
 # A gap between logits is rounded, by more the wider it is. Up to these odds, 14 digits are left.
 _LONG_ODDS = 1e27
@@ -52,19 +50,6 @@ class _Targets:
         dense = np.zeros_like(self._like) if rest is None else rest
         dense[np.arange(len(dense)), self.classes] = values[:, 0]
         return dense
-
-
-def cross_entropy(
-    from_logits: bool, epsilon: float, smoothing: float = 0.0, class_weights: Floats | None = None
-) -> Loss:
-    if from_logits:
-        return partial(cross_entropy_from_logits, smoothing=smoothing, class_weights=class_weights)
-    return partial(
-        cross_entropy_from_probabilities,
-        epsilon=epsilon,
-        smoothing=smoothing,
-        class_weights=class_weights,
-    )
 
 
 def at_temperature(loss: Loss, temperature: float) -> Loss:
@@ -164,3 +149,6 @@ def cross_entropy_from_probabilities(
             hessians = targets.spread(np.fmax(slopes / p, 0.0))
     echoed = model.probabilities() if "probabilities" in wanted else None
     return Terms(losses, gradients, hessians, echoed, clipped)
+
+
+cross_entropy = CrossEntropy(cross_entropy_from_logits, cross_entropy_from_probabilities)

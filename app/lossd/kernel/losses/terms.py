@@ -1,6 +1,8 @@
 """What a loss function is asked for, and what it gives."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import partial
 from typing import Literal, NamedTuple, Protocol
 
 from lossd.kernel.blocks import Array, Floats
@@ -28,6 +30,24 @@ class Terms(NamedTuple):
 class Loss(Protocol):
     def __call__(self, labels: Floats, scores: Floats, /, wanted: Wanted) -> Terms:
         """The terms of a block of records, in nats and unweighted."""
+
+
+@dataclass(frozen=True)
+class CrossEntropy:
+    """The two forms of one cross-entropy. Calling it gives the loss that suits the scores."""
+
+    from_logits: Callable[..., Terms]
+    from_probabilities: Callable[..., Terms]
+
+    def __call__(
+        self,
+        is_logits: bool,
+        epsilon: float,
+        smoothing: float = 0.0,
+        class_weights: Floats | None = None,
+    ) -> Loss:
+        form = self.from_logits if is_logits else partial(self.from_probabilities, epsilon=epsilon)
+        return partial(form, smoothing=smoothing, class_weights=class_weights)
 
 
 def floor_for(wanted: Wanted, epsilon: float) -> float:
