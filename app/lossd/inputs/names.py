@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 lazy import pyarrow as pa
 lazy import pyarrow.compute as pc
 
-from lossd.kernel.blocks import is_within
+from lossd.kernel.blocks import extent
 
 # Plain integers are not respelled, so 007 stays apart from 7. Nor is 1,000, which is ambiguous.
 _FRACTION = re.compile(r"[-+]?\d{1,15}(\.\d*|,(?!\d{3}$)\d+)(e[-+]?\d{1,2})?", re.ASCII)
@@ -144,8 +144,8 @@ def factorize(column: Column) -> tuple[Codes, Column]:
     if isinstance(column, Names):
         return column.factorized
     values = column.ravel()
-    if (whole := _small_whole_numbers(values)) is not None:
-        codes, used = _by_first_appearance(whole, int(whole.max()) + 1)
+    if indices := _as_indices(values):
+        codes, used = _by_first_appearance(*indices)
         return codes, used.astype(values.dtype)
     distinct, ranks = np.unique(values, return_inverse=True)
     codes, used = _by_first_appearance(ranks, distinct.size)
@@ -156,22 +156,26 @@ def value_counts(column: Column) -> tuple[Column, NDArray[np.intp]]:
     """The distinct values, in no stated order, and how often each stands."""
     if isinstance(column, Names):
         codes, names = column.factorized
-        return names, np.bincount(codes)
-    if (whole := _small_whole_numbers(column.ravel())) is None:
+        return names, _counts(codes, names.size)
+    if not (indices := _as_indices(column.ravel())):
         return np.unique(column, return_counts=True)
-    counts = np.bincount(whole)
-    present = counts.nonzero()[0]
+    present = (counts := _counts(*indices)).nonzero()[0]
     return present.astype(column.dtype), counts[present]
 
 
-def _small_whole_numbers(values: NDArray[Any]) -> NDArray[np.integer] | None:
-    """The values as integers, if they can index a table about as long as they are."""
-    if not (values.size and is_within(values, 0, _SMALL_RANGE + values.size)):
+def _counts(codes: NDArray[np.integer], count: int) -> NDArray[np.intp]:
+    counts = np.zeros(count, np.intp)
+    np.add.at(counts, codes, 1)  # `bincount` would first search them for their range.
+    return counts
+
+
+def _as_indices(values: NDArray[Any]) -> tuple[NDArray[np.integer], int] | None:
+    """The values as integers, if they can index a table about as long as they are; and its size."""
+    least, greatest = extent(values) if values.size else (-1, -1)
+    if not 0 <= least <= greatest < _SMALL_RANGE + values.size:
         return None
-    if values.dtype.kind == "i":
-        return values
-    whole = values.astype(np.intp)
-    return whole if (whole == values).all() else None
+    whole = values if values.dtype.kind == "i" else values.astype(np.intp)
+    return (whole, int(greatest) + 1) if whole is values or (whole == values).all() else None
 
 
 def _by_first_appearance(codes: NDArray[np.integer], count: int) -> tuple[Codes, NDArray[np.intp]]:

@@ -44,9 +44,8 @@ class Design:
         self.relative_weights = None if weights.relative is None else weights.relative[counted]
         self.variables = _variables(features, combined > 0, fit_intercept)
         """One row for each parameter: ones for an intercept, and then the scaled features."""
-        self._centres, self._exponents, is_zero = standardise(
-            self.variables[self._features], centre=fit_intercept
-        )
+        rows = self.variables[self._features]
+        self._centres, self._exponents, is_zero = standardise(rows, rows, centre=fit_intercept)
         self.ridge = np.zeros(len(self.variables))
         if prior_std is not None:
             self._add_prior(prior_std, noise_std, is_zero)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lossd.kernel.blocks import Array, Floats
+from lossd.kernel.blocks import Array, Floats, widen
 
 _CENTRE_SAMPLE = 255
 # 2ᵉ and 2⁻ᵉ are both normal numbers up to here.
@@ -21,8 +21,8 @@ class Scaling(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def standardise(variables: Floats, centre: bool = True) -> Scaling:
-    """Scale each row in place, and centre it unless told not to.
+def standardise(variables: Floats, out: Floats, centre: bool = True) -> Scaling:
+    """Scale each row into `out`, and centre it unless told not to.
 
     The centre is a median of some of the values. Unlike a mean it cannot overflow, ignores an
     outlier, and leaves constant data exactly 0. The scale is a power of two, so it rounds nothing.
@@ -34,13 +34,13 @@ def standardise(variables: Floats, centre: bool = True) -> Scaling:
     limit = 2.0 ** (_LARGEST_EXPONENT - 1)
     exponents = np.where(reaches > 0, np.frexp(reaches.clip(1 / limit, limit))[1], 0)
     factors = np.ldexp(1.0, -exponents)
-    variables *= factors[:, None]
-    variables -= (centres * factors)[:, None]
+    np.multiply(variables, factors[:, None], out=out)
+    out -= (centres * factors)[:, None]
     return Scaling(centres, exponents, reaches == 0)
 
 
 def standardised(values: Array, centre: bool = True) -> tuple[Floats, float, int]:
     """A scaled copy of one variable, its centre and its exponent."""
-    scaled = np.array(values, np.float64)
-    centres, exponents, _ = standardise(scaled[None], centre)
+    scaled = np.empty(values.shape)
+    centres, exponents, _ = standardise(widen(values)[None], scaled[None], centre)
     return scaled, centres.item(), exponents.item()

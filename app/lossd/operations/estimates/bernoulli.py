@@ -146,10 +146,11 @@ class Bernoulli(Estimate):
     def _count_successes(self, observations: Column) -> int:
         check_list(observations, "observations")
         outcomes = binary_labels(observations, self.positive_label, "observations")
+        is_success = outcomes == 1
         if outcomes.dtype.kind not in "biu":  # Whole numbers in [0, 1] need no check.
             refuse_first(
-                (outcomes != 0) & (outcomes != 1),
+                (outcomes != 0) & ~is_success,
                 lambda at: f"{show(outcomes.item(at))} is not 0 or 1; a trial fails or succeeds",
                 "observations",
             )
-        return int(np.count_nonzero(outcomes))
+        return int(np.count_nonzero(is_success))
