@@ -1,8 +1,7 @@
 """Every reason for which a call is refused."""
 
 from collections.abc import Sequence
-
-from typing_extensions import TypedDict
+from typing import TypedDict
 
 Path = tuple[str | int, ...]
 

@@ -8,7 +8,7 @@ import pytest
 import lossd
 from lossd import estimates, evaluations, information, losses
 from lossd.errors import InvalidError
-from lossd.library.functions import FAMILIES
+from lossd.library.families import FAMILIES
 from lossd.operations.refusals import located
 from lossd.operations.run import run
 from tests.reports.data import leaves

@@ -57,15 +57,10 @@ def test_refusals_and_flaws_come_back_whole():
     assert idle_child() == child
 
 
-@pytest.mark.parametrize("has_shared_memory", [True, False])
-def test_arrays_larger_than_the_shared_window(monkeypatch, tmp_path, has_shared_memory):
-    def as_file(name):
-        return os.open(tmp_path / name, os.O_RDWR | os.O_CREAT)
-
+@pytest.mark.parametrize("has_shared_memory", sorted({sys.platform == "linux", False}))
+def test_arrays_larger_than_the_shared_window(monkeypatch, has_shared_memory):
     if not has_shared_memory:
-        monkeypatch.delattr(os, "memfd_create", raising=False)
-    elif not hasattr(os, "memfd_create"):  # Some builds of Python lack it, even on Linux.
-        monkeypatch.setattr(os, "memfd_create", as_file, raising=False)
+        monkeypatch.setattr(parent, "_HAS_MEMORY_FILES", False)
     monkeypatch.setattr(parent, "_idle_child", parent._Child)
     numbers = np.random.default_rng(0).random(1_200_001)
     values, _ = parent.read_in_child(

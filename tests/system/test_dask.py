@@ -53,6 +53,15 @@ def test_a_refusal_names_the_partition_and_its_row(cluster):
     assert "partition 2: column 'new', data row 3: 2 is outside" in error.errors[0]["detail"]
 
 
+def test_only_the_first_partition_with_rows_may_open_with_a_null(cluster):
+    def score(*scores):
+        frame = dd.from_map(lambda x: pd.DataFrame({"log_probabilities": x}, dtype=float), scores)
+        return lossd.evaluations.tokens(frame)
+
+    assert score([], [None, -1.0], [-2.0])["count"] == 2
+    assert "partition 2" in str(refused(score, [], [None, -1.0], [None, -2.0]))
+
+
 def test_a_doubtful_class_is_judged_on_every_partition(cluster):
     frame = pd.DataFrame({"labels": ["low", "low", "max"], "z_low": 1.0, "z_max": 1.0})
 

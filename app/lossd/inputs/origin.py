@@ -1,10 +1,9 @@
 """Where in a table a request's values came from."""
 
 from collections.abc import Mapping
-from typing import Annotated, NotRequired, Protocol
+from typing import Annotated, NotRequired, Protocol, TypedDict
 
 from pydantic import Field
-from typing_extensions import TypedDict
 
 from lossd.errors import Path
 

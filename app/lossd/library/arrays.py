@@ -118,7 +118,7 @@ def _as_kernel_type(array: Array) -> Array:
         return array
     if array.dtype.kind in "iu":
         return array.astype(array.dtype.newbyteorder("="))
-    if array.dtype.kind == "m" or not np.can_cast(array.dtype, np.float64, "same_kind"):
+    if not np.can_cast(array.dtype, np.float64, "same_kind"):
         raise InvalidError(f"is of the type {array.dtype.name}, not real numbers or text")
     return array.astype(np.float64)
 

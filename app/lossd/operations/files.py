@@ -1,8 +1,6 @@
 """The request that says what a file holds."""
 
-from typing import Annotated, Any, ClassVar, Literal, NotRequired, cast
-
-from typing_extensions import TypedDict
+from typing import Annotated, Any, ClassVar, Literal, NotRequired, TypedDict, cast
 
 from lossd.inputs.arrays import Number, checked_by
 from lossd.inputs.roles import Fields, Kind, Role

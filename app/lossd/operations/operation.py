@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cache
-from typing import Any, ClassVar, get_args, get_origin
+from typing import Any, ClassVar, get_args, get_origin, is_typeddict
 
 from pydantic import BaseModel, ConfigDict, GetJsonSchemaHandler, TypeAdapter, with_config
-from typing_extensions import is_typeddict
 
 from lossd.errors import InvalidError
 from lossd.inputs.records import counted_records

@@ -1,9 +1,8 @@
 """The parts of a saved answer that are read. Any other member is passed over."""
 
-from typing import Annotated, NotRequired
+from typing import Annotated, NotRequired, TypedDict
 
 from pydantic import AfterValidator, ConfigDict, Field, with_config
-from typing_extensions import TypedDict
 
 from lossd.errors import InvalidError
 from lossd.inputs.arrays import LOG_PROBABILITY, show

@@ -63,7 +63,7 @@ def wilson_intervals(counts: Floats, level: float) -> Floats:
 def beta_interval(alpha: float, beta: float, level: float) -> Interval:
     """Found by searching SciPy's distribution function, as its inverse can be far out.
 
-    In SciPy 1.17, `betaincinv(1000, 1e9, 0.975)` is 1.9e-6, where the quantile is 1.06e-6.
+    In SciPy 1.18, `betaincinv(1000, 1e9, 0.025)` is 1.9e-6, where the quantile is 9.4e-7.
     """
     if min(alpha, beta) > _NEARLY_NORMAL_BETA:
         z = normal_critical_value(level)

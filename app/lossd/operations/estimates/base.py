@@ -2,11 +2,10 @@
 
 import math
 from dataclasses import replace
-from typing import Annotated, NotRequired
+from typing import Annotated, NotRequired, TypedDict
 
 import numpy as np
 from pydantic import Field
-from typing_extensions import TypedDict
 
 from lossd.errors import InvalidError
 from lossd.inputs.arrays import (

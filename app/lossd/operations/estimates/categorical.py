@@ -1,10 +1,9 @@
 """The request for the probabilities of several classes."""
 
 import math
-from typing import Annotated, Any, ClassVar, NotRequired
+from typing import Annotated, Any, ClassVar, NotRequired, TypedDict
 
 import numpy as np
-from typing_extensions import TypedDict
 
 from lossd.errors import InvalidError
 from lossd.inputs.arrays import (

@@ -1,9 +1,8 @@
 """The request for a mean and a variance."""
 
-from typing import Any, ClassVar, NotRequired
+from typing import Any, ClassVar, NotRequired, TypedDict
 
 from pydantic import Field
-from typing_extensions import TypedDict
 
 from lossd.errors import InvalidError
 from lossd.inputs.arrays import Finite, Number, NumberList

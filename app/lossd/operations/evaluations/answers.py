@@ -1,8 +1,6 @@
 """What the answers of every kind of report share. What is undefined is left out."""
 
-from typing import Literal, NotRequired
-
-from typing_extensions import TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from lossd.inputs.arrays import Number
 from lossd.inputs.origin import ColumnsUsed

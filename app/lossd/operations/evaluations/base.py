@@ -193,6 +193,7 @@ class Evaluation(Reporting):
         by_row = flat.reshape(shape[0], -1)
         differs = (by_row != by_row[:, :1]).any(axis=1)
         refuse_first(differs, lambda _: "differ within a row; send one a row", "frequencies")
+        # Testing the largest first keeps the sum from overflowing.
         if flat.max() > _MOST_RECORDS or flat.sum() > _MOST_RECORDS:
             raise InvalidError("add up to over 2^53, the largest exact count", "frequencies")
         return flat

@@ -1,11 +1,10 @@
 """What the requests for a report on classifiers share."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Literal, NotRequired
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 import numpy as np
 from pydantic import Field
-from typing_extensions import TypedDict
 
 from lossd.inputs.arrays import WHOLE, Number
 from lossd.kernel.blocks import Array, Floats

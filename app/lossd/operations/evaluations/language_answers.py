@@ -1,8 +1,6 @@
 """The answers of the reports on language models."""
 
-from typing import NotRequired
-
-from typing_extensions import TypedDict
+from typing import NotRequired, TypedDict
 
 from lossd.inputs.arrays import Number
 from lossd.operations.evaluations.answers import (

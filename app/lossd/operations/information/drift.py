@@ -1,10 +1,9 @@
 """The request that tells a sample's drift from chance."""
 
-from typing import Annotated, Any, ClassVar, NotRequired
+from typing import Annotated, Any, ClassVar, NotRequired, TypedDict
 
 import numpy as np
 from pydantic import Field
-from typing_extensions import TypedDict
 
 from lossd.errors import InvalidError, quote
 from lossd.inputs.arrays import WHOLE, Labels, Name, NameColumn, Number

@@ -1,5 +1,6 @@
 """The worker's side: hand a packed body to a child, and say what became of it."""
 
+import ctypes
 import os
 import pickle
 import re
@@ -18,6 +19,8 @@ from lossd.limits import Limits
 from lossd.service.unpacking.channel import WINDOW_BYTES, Channel
 from lossd.service.unpacking.child import OVER_THE_CAP, over_the_cap
 
+_HAS_MEMORY_FILES = sys.platform == "linux"
+_MFD_CLOEXEC = 1
 _COMMAND = (sys.executable, "-P", "-c", "from lossd.service.unpacking.child import main; main()")
 _ENVIRONMENT = {
     # The other allocators, and each thread's stack, reserve memory that would count as used.
@@ -115,9 +118,10 @@ class _Child:
 
 @contextmanager
 def _shared_file() -> Iterator[int | None]:
-    if not hasattr(os, "memfd_create"):
+    if not _HAS_MEMORY_FILES:
         yield None
         return
-    with os.fdopen(os.memfd_create("lossd"), "r+b") as file:
+    # Conda's builds of Python have no `os.memfd_create`, though their C library does.
+    with os.fdopen(ctypes.CDLL(None).memfd_create(b"lossd", _MFD_CLOEXEC), "r+b") as file:
         file.truncate(WINDOW_BYTES)
         yield file.fileno()
