@@ -15,6 +15,8 @@ NEW_VENV = echo "installing $(@D)" >&2 && $(1) -m venv --clear $(@D)
 
 bench: .venv-bench/installed
 	-$(MAKE) --silent --no-print-directory --keep-going $(PEER_VENVS)
+	# pip has compiled the peers, and a start-up is timed with both sides compiled.
+	.venv-bench/bin/python -m compileall -q app
 	.venv-bench/bin/python -m benchmarks $(ARGS)
 
 accuracy: .venv-bench/installed
