@@ -58,6 +58,18 @@ def test_kl_keeps_its_digits_for_nearly_identical_models(offset, spread):
     )
 
 
+@pytest.mark.parametrize("dtype", [bfloat16, np.float16])
+@pytest.mark.parametrize("offsets", [[-130, -100], [900, 900], [0, 900], [-3e4, -3e4]])
+def test_halves_far_from_zero_match_scipy(dtype, offsets):
+    rng = np.random.default_rng(3)
+    models = (9 * rng.normal(size=(2, 2, 50)) + np.c_[offsets]).astype(dtype)
+    models[:, :, -1] = -np.inf
+    logs = log_softmax(models[..., :-1].astype(np.float64), axis=-1)
+    figures = score(models, [0, 0])
+    np.testing.assert_allclose(figures.losses, -logs[..., 0], rtol=1e-13, atol=1e-15)
+    np.testing.assert_allclose(figures.kl, (np.exp(logs[0]) * (logs[0] - logs)).sum(-1), rtol=1e-9)
+
+
 def test_the_same_distribution_diverges_by_nothing():
     base = np.random.default_rng(2).integers(-40, 40, size=(50, 300)) / 4
     kl = score([base, base, base + 8], [0] * 50).kl
@@ -81,8 +93,9 @@ def test_masked_and_infinite_logits():
 
 
 @pytest.mark.parametrize("row", [[0, np.nan, 1], [-np.inf] * 3, [np.inf, np.inf, 0]])
-def test_a_row_with_no_softmax_has_no_loss(row):
-    losses = score([[[0, 0, 0], [0, 0, 0]], [row, [0, 0, 0]]], [0, 0]).losses
+@pytest.mark.parametrize("dtype", [bfloat16, np.float64])
+def test_a_row_with_no_softmax_has_no_loss(row, dtype):
+    losses = score(np.array([[[0, 0, 0], [0, 0, 0]], [row, [0, 0, 0]]], dtype), [0, 0]).losses
     assert np.isnan(losses).tolist() == [[False, False], [True, False]]
 
 

@@ -4,6 +4,7 @@ NumPy converts and compares these one value at a time, but works on whole vector
 """
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,19 @@ def half_range(values: NDArray[Any]) -> tuple[float, float]:
         high = int(bits.min())
     least, greatest = np.array([low, high], np.uint16).view(values.dtype).tolist()
     return (math.nan, math.nan) if math.isnan(least) or math.isnan(greatest) else (least, greatest)
+
+
+def exponentials(values: NDArray[Any], shift: float, out: NDArray[np.float64]) -> None:
+    """Write e^(value − shift). Without AVX-512, looking it up is five times as quick as `exp`."""
+    # No index is out of range, and any mode but the default writes straight into `out`.
+    _exponentials(values.dtype, shift).take(values.view(np.uint16), out=out, mode="wrap")
+
+
+@lru_cache(16)
+@np.errstate(all="ignore")
+def _exponentials(dtype: np.dtype[Any], shift: float) -> NDArray[np.float64]:
+    table: NDArray[np.float64] = np.arange(1 << 16, dtype=np.uint16).view(dtype).astype(np.float64)
+    return np.exp(table - shift)
 
 
 def to_float32(values: NDArray[Any], out: NDArray[np.float32]) -> NDArray[np.float32]:

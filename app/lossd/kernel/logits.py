@@ -10,7 +10,7 @@ import numpy as np
 
 from lossd.kernel.blocks import Array, Floats, highest
 from lossd.kernel.distribution import Distribution
-from lossd.kernel.halves import is_half, to_float32
+from lossd.kernel.halves import exponentials, is_half, to_float32
 from lossd.kernel.information import kl_divergence
 
 # Below these, each of the two quick formulas would cancel too far and the next one takes over.
@@ -55,8 +55,9 @@ class _Softmax:
     top: Array
     """The column of each row's largest logit."""
     logits: Floats
-    """Shifted if need be, so that `masses` can hold e to each."""
+    """Each row is shifted, if need be."""
     masses: Floats
+    """In proportion to e to each logit."""
     total: Floats
     """The sum of each row's masses."""
     peak: Floats
@@ -73,23 +74,30 @@ class _Softmax:
     def load(self, logits: Array) -> None:
         rows = len(logits)
         self.logits, self.masses = self._logits[:rows], self._masses[:rows]
-        if is_half(logits):
-            logits = to_float32(logits, self._singles[:rows])
-        self.top = logits.argmax(axis=1)
-        np.copyto(self.logits, logits)
+        singles = to_float32(logits, self._singles[:rows]) if is_half(logits) else logits
+        self.top = singles.argmax(axis=1)
+        np.copyto(self.logits, singles)
         tops = self._starts[:rows] + self.top
         self.peak = self.logits.take(tops)
-        if not highest(abs(self.peak)) <= _MODERATE:
-            self.logits -= self.peak[:, None]
-            self.peak[:] = 0.0
-            self.logits.put(tops, 0.0)  # It is NaN where the largest was infinite.
-        np.exp(self.logits, out=self.masses)
+        # Shifts are few, so that each one's table is used again.
+        shift = float(np.rint(self.peak[0] / _MODERATE) * _MODERATE)
+        if is_half(logits) and highest(abs(self.peak - shift)) <= _MODERATE:
+            exponentials(logits, shift, self.masses)
+        else:
+            self._keep_in_range(tops)
+            np.exp(self.logits, out=self.masses)
         # Added to the largest, the others would round away, and a confident row's loss with them.
         largest = self.masses.take(tops)
         self.masses.put(tops, 0.0)
         others = self.masses.sum(axis=1)
         self.masses.put(tops, largest)
         self.total, self.top_loss = largest + others, np.log1p(others / largest)
+
+    def _keep_in_range(self, tops: Array) -> None:
+        if not highest(abs(self.peak)) <= _MODERATE:
+            self.logits -= self.peak[:, None]
+            self.peak[:] = 0.0
+            self.logits.put(tops, 0.0)  # It is NaN where the largest was infinite.
 
     def losses(self, labels: Array) -> Floats:
         chosen = self.logits.take(self._starts[: len(labels)] + labels)
