@@ -18,7 +18,7 @@ from lossd.formats.json.scalars import EMPTY_LIST, EXACT_INTEGERS, MISSING
 from lossd.formats.json.values import decode, syntax_error
 from lossd.inputs.flaws import Flawed, ReadColumn, in_rows
 from lossd.inputs.names import Column, Names, name_of, taken
-from lossd.kernel.blocks import Array, highest, lowest
+from lossd.kernel.blocks import Array, extent
 from lossd.limits import MAX_RANK
 
 BLOCK_BYTES = 1 << 18
@@ -73,7 +73,8 @@ def _exact_numbers(text: Body) -> Array | None:
     values = lists.numbers(text)
     if values is None or not values.size:
         return None
-    return values if lowest(values) > -EXACT_INTEGERS and highest(values) < EXACT_INTEGERS else None
+    least, greatest = extent(values)
+    return values if least > -EXACT_INTEGERS and greatest < EXACT_INTEGERS else None
 
 
 _NAME_READERS: dict[int, ListReader] = {

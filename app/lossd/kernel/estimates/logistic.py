@@ -55,6 +55,12 @@ class _Point(NamedTuple):
     curvatures: Floats
 
 
+class _Optimum(NamedTuple):
+    parameters: Floats
+    total_loss: float
+    slopes: Floats
+
+
 @np.errstate(all="ignore")
 def fit_logistic(
     features: Array,
@@ -95,7 +101,7 @@ class _Newton:
         self._halvings_left = _MAX_HALVINGS
         self._obstacle = Obstacle.NOT_CONVERGED
 
-    def minimise(self) -> tuple[_Point, Curvature]:
+    def minimise(self) -> tuple[_Optimum, Curvature]:
         design, point = self._design, self._start()
         curvature = self._curvature(point)
         design.check_independent(curvature)
@@ -107,7 +113,7 @@ class _Newton:
             if move < _CONVERGED_MOVE or last_move / 2 < move < _STALLED_MOVE:
                 if curvature.condition > flattest:
                     break
-                return self._point(point.parameters + step, point.logits + moves), curvature
+                return self._settled(point, step, moves), curvature
             point, last_move = self._descend(point, step, moves), move
             if self._may_diverge:
                 self._watch_for_separation(point.logits, moves, steps)
@@ -154,6 +160,12 @@ class _Newton:
         total_loss = float(np.multiply(losses, design.weights, out=losses).sum())
         penalty = 0.5 * float(np.square(design.ridge * parameters).sum())
         return _Point(parameters, logits, total_loss, total_loss + penalty, slopes, curvatures)
+
+    def _settled(self, point: _Point, step: Floats, moves: Floats) -> _Optimum:
+        """Take the last step. It is so short that Taylor's series gives the loss after it."""
+        mean_slopes = self._design.weights * point.slopes + 0.5 * point.curvatures * moves
+        total_loss = point.total_loss + float(mean_slopes @ moves)
+        return _Optimum(point.parameters + step, total_loss, point.slopes)
 
     def _curvature(self, point: _Point) -> Curvature:
         design = self._design
