@@ -57,7 +57,8 @@ def _statsmodels(name: str, model: type, size: int) -> Case:
 
     def theirs() -> Figures:
         fit = model(task.arrays["labels"], add_constant(task.arrays["features"])).fit(disp=False)
-        return {"coefficients": fit.params[1:], "intervals": fit.conf_int()[1:]}
+        intervals = fit.conf_int()[1:]
+        return {"coefficients": fit.params[1:], "intervals": intervals, "log_likelihood": fit.llf}
 
     return Case(task, "statsmodels", theirs, 1e-7)
 

@@ -100,6 +100,7 @@ def _describe(size: int) -> Case:
 
     def theirs() -> Figures:
         summary = frame.agg(["min", "max"]).T.assign(empty=frame.isna().sum())
+        summary["distinct"] = frame.nunique()
         frame["labels"].value_counts()  # lossd lists the values of a column that has few.
         return {"columns": summary.to_dict("records")}
 

@@ -7,6 +7,7 @@ from mpmath import mp, mpf
 from scipy import special
 
 import lossd
+from lossd.kernel.elementary import log1p
 from tests import oracles
 from tests.support import assert_close
 
@@ -38,6 +39,14 @@ def test_focal_loss_of_hard_labels(label):
     losses, gradients, _ = np.transpose([oracles.with_derivatives(focal, z) for z in logits])
     assert_close(got["losses"], losses, atol=1e-300)
     assert_close(got["gradients"], gradients, atol=1e-300)
+
+
+def test_log1p_is_right_to_its_last_digit():
+    sizes = np.geomspace(1e-300, 1e300, 601) * np.random.default_rng(0).uniform(0.5, 1, 601)
+    near_one = np.geomspace(2**-53, 0.9, 200)
+    addends = np.concatenate([sizes, near_one, -near_one, near_one - 1])
+    with mpmath.workdps(40):
+        assert_close(log1p(addends), [*map(mp.log1p, addends)], rtol=3e-16, atol=0)
 
 
 def test_poisson_nll_of_small_counts():

@@ -156,17 +156,11 @@ def value_counts(column: Column) -> tuple[Column, NDArray[np.intp]]:
     """The distinct values, in no stated order, and how often each stands."""
     if isinstance(column, Names):
         codes, names = column.factorized
-        return names, _counts(codes, names.size)
+        return names, np.bincount(codes)
     if not (indices := _as_indices(column.ravel())):
         return np.unique(column, return_counts=True)
-    present = (counts := _counts(*indices)).nonzero()[0]
+    present = (counts := np.bincount(indices[0])).nonzero()[0]
     return present.astype(column.dtype), counts[present]
-
-
-def _counts(codes: NDArray[np.integer], count: int) -> NDArray[np.intp]:
-    counts = np.zeros(count, np.intp)
-    np.add.at(counts, codes, 1)  # `bincount` would first search them for their range.
-    return counts
 
 
 def _as_indices(values: NDArray[Any]) -> tuple[NDArray[np.integer], int] | None:

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from lossd.kernel.blocks import Array, Floats, highest, is_within, widen
+from lossd.kernel.elementary import log1p
 
 # With this much mass beside the largest class, subtracting it from the total loses under 3 bits.
 _AMPLE_OTHERS = 0.25
@@ -159,8 +160,7 @@ class Distribution:
 
     def top_surprise(self) -> Floats:
         """−log p of each row's likeliest class, as a column."""
-        surprises: Floats = np.log1p(self._others / self._largest)
-        return surprises
+        return log1p(self._others / self._largest)
 
     def surprises(self, classes: Array | None = None) -> Floats:
         """−log p, which stays finite where p itself underflows."""

@@ -9,6 +9,7 @@ import numpy as np
 from lossd.kernel.blocks import Array, Floats, blockwise, highest, is_within, lowest
 from lossd.kernel.distribution import Distribution, below_top, row_totals
 from lossd.kernel.divergence import SERIES_RADIUS, divergence_terms, power_series
+from lossd.kernel.elementary import log1p
 
 # The quick sums err by about 1e-16 times a divergence's root, so above this they keep 12 digits.
 _SMALL_DIVERGENCE = 1e-7
@@ -148,10 +149,10 @@ def _js_terms(p: Floats, q: Floats) -> Floats:
     """p·log(p/m) + q·log(q/m). Both ratios come from one gap, so their roundings cancel."""
     gaps = q - p
     gaps /= p + q + math.ulp(0.0)
-    terms: Floats = np.log1p(gaps.clip(_ABOVE_MINUS_ONE, 1.0))
+    terms = log1p(gaps.clip(_ABOVE_MINUS_ONE, 1.0))
     terms *= q
     np.negative(gaps, out=gaps).clip(_ABOVE_MINUS_ONE, 1.0, out=gaps)
-    terms += np.multiply(np.log1p(gaps, out=gaps), p, out=gaps)
+    terms += np.multiply(log1p(gaps), p, out=gaps)
     return terms
 
 

@@ -6,33 +6,22 @@ import numpy as np
 
 from lossd.kernel.blocks import Array, Floats, highest, lowest
 from lossd.kernel.distribution import nonnegative_product
+from lossd.kernel.elementary import MINUS_ONE, ONE, ZERO, log1p
 from lossd.kernel.losses.regression import squared_error
 from lossd.kernel.losses.terms import CrossEntropy, Loss, Terms, Wanted, floor_for
 from lossd.kernel.reduction import weigh
 
-# NumPy converts a Python float at every call, which a request of a few records feels.
-_ZERO, _ONE, _MINUS_ONE = np.array(0.0), np.array(1.0), np.array(-1.0)
-
 
 def _odds_against(logits: Floats) -> Floats:
     """e^−|z|: the odds of the less likely outcome, which cannot overflow."""
-    odds: Floats = np.copysign(logits, _MINUS_ONE)
+    odds: Floats = np.copysign(logits, MINUS_ONE)
     return np.exp(odds, odds)
-
-
-def _log_of_sum(rounded: Floats, addend: Floats) -> Floats:
-    """log(1 + addend), given that sum. Giving back its rounding matches log1p, and is quicker."""
-    rounding = rounded - _ONE
-    rounding -= addend
-    logs: Floats = np.log(rounded)
-    logs -= rounding
-    return logs
 
 
 def sigmoids(logits: Floats) -> tuple[Floats, Floats]:
     """σ(z) and σ(−z), each to full precision: 1 − σ(z) would lose a confident record's tail."""
-    signs, odds = np.copysign(_ONE, logits), _odds_against(logits)
-    totals = odds + _ONE
+    signs, odds = np.copysign(ONE, logits), _odds_against(logits)
+    totals = odds + ONE
     return np.maximum(odds, signs) / totals, np.maximum(odds, -signs) / totals
 
 
@@ -69,7 +58,7 @@ def _targets(
 
 def hard_labels_from_logits(labels: Floats, logits: Floats, wanted: Wanted) -> Terms | None:
     """The usual block, as log(1 + odds against the label). None for a soft label or an overflow."""
-    signs = _ONE - labels
+    signs = ONE - labels
     odds = signs * labels
     if highest(odds):
         return None
@@ -77,13 +66,8 @@ def hard_labels_from_logits(labels: Floats, logits: Floats, wanted: Wanted) -> T
     np.exp(np.multiply(signs, logits, odds), odds)
     if highest(odds) == math.inf:
         return None
-    totals = odds + _ONE
-    # As `_log_of_sum`, for sums of any size.
-    rounding = totals - _ONE
-    rounding -= odds
-    rounding /= totals
-    losses, gradients, hessians = np.log(totals), None, None
-    losses -= rounding
+    totals = odds + ONE
+    losses, gradients, hessians = log1p(odds, totals), None, None
     if "gradients" in wanted or "hessians" in wanted:
         odds /= totals
         gradients = np.multiply(signs, odds, signs) if "gradients" in wanted else None
@@ -108,19 +92,19 @@ def cross_entropy_from_logits(
     is_plain = not smoothing and class_weights is None
     if is_plain and (terms := hard_labels_from_logits(labels, logits, wanted)):
         return terms
-    signs, odds = np.copysign(_ONE, logits), _odds_against(logits)
-    totals = odds + _ONE
-    losses = _log_of_sum(totals, odds)
+    signs, odds = np.copysign(ONE, logits), _odds_against(logits)
+    totals = odds + ONE
+    losses = log1p(odds, totals)
     weight = None
     if not is_plain:
         yes, no = _targets(labels, smoothing, class_weights)
         gaps, weight = np.where(signs > 0, no, -yes), yes + no
         losses *= weight
     else:
-        gaps = np.maximum(signs, _ZERO)
+        gaps = np.maximum(signs, ZERO)
         gaps -= labels
     misses = gaps * logits
-    losses += np.fmax(misses, _ZERO, misses)  # fmax, because 0·∞ is 0
+    losses += np.fmax(misses, ZERO, misses)  # fmax, because 0·∞ is 0
     probabilities = sigmoids(logits)[0] if "probabilities" in wanted else None
     gradients = hessians = None
     if "gradients" in wanted or "hessians" in wanted:
@@ -135,16 +119,16 @@ def cross_entropy_from_logits(
 
 def _surprises(probabilities: Floats, epsilon: float) -> tuple[Floats, Floats]:
     """−log p and −log(1 − p), with p and 1 − p raised to epsilon."""
-    no_surprises = 0.0 - _log_of_sum(1.0 - probabilities, -probabilities)
+    no_surprises = 0.0 - log1p(-probabilities)  # NaN where p is 1, which `fmin` passes over.
     ceiling = -np.log(epsilon)
-    return np.minimum(0.0 - np.log(probabilities), ceiling), np.minimum(no_surprises, ceiling)
+    return np.minimum(0.0 - np.log(probabilities), ceiling), np.fmin(no_surprises, ceiling)
 
 
 def _hard_labels_from_probabilities(
     labels: Floats, probabilities: Floats, wanted: Wanted, epsilon: float
 ) -> Terms | None:
     """The usual block needs one logarithm a record. None if a label is soft or the floor is met."""
-    no = _ONE - labels
+    no = ONE - labels
     if highest(labels * no):
         return None
     signs = labels - no
@@ -152,14 +136,14 @@ def _hard_labels_from_probabilities(
     given = no + signed
     if lowest(given) <= epsilon:
         return None
-    # What 1 − p lost to rounding is given back, as in `_log_of_sum`.
+    # What 1 − p lost to rounding is given back, as in `log1p`.
     losses = np.subtract(given, no, no)
     losses -= signed
     losses -= np.log(given, signed)
     return Terms(
         losses,
         -signs / given if "gradients" in wanted else None,
-        _ONE / given / given if "hessians" in wanted else None,
+        ONE / given / given if "hessians" in wanted else None,
         probabilities if "probabilities" in wanted else None,
         np.zeros(len(labels), np.bool_),
     )

@@ -4,6 +4,7 @@ import numpy as np
 
 from lossd.kernel.blocks import Array, Floats, blockwise, highest
 from lossd.kernel.distribution import Distribution, divided, nonnegative_product, row_totals
+from lossd.kernel.elementary import log1p
 from lossd.kernel.losses.terms import CrossEntropy, Loss, Terms, Wanted, floor_for
 
 # A gap between logits is rounded, by more the wider it is. Up to these odds, 14 digits are left.
@@ -77,7 +78,7 @@ def _class_indices_from_logits(labels: Floats, logits: Floats, wanted: Wanted) -
     against = row_totals(odds)
     if not highest(against) < _LONG_ODDS:
         return None
-    terms = Terms(np.log1p(against[:, 0]))
+    terms = Terms(log1p(against[:, 0]))
     if "gradients" in wanted:
         odds[at_labels] = 0.0 - against[:, 0]
         odds *= 1.0 / (1.0 + against)

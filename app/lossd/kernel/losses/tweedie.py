@@ -67,6 +67,14 @@ def _deviances(labels: Floats, means: Floats, a: float, b: float) -> Floats:
     return np.fmax(deviances, 0.0) if math.isnan(highest(deviances)) else deviances
 
 
+def _midway_deviances(labels: Floats, means: Floats) -> Floats:
+    """At the usual power, 1.5, it is 4·(√y − √μ)²/√μ. The gap is (y − μ)/(√y + √μ)."""
+    roots = np.sqrt(means)
+    gaps = (labels - means) / (np.sqrt(labels) + roots)
+    deviances: Floats = 4.0 * gaps * (gaps / roots)
+    return deviances
+
+
 def _far_half_deviances(y: Floats, means: Floats, a: float, b: float) -> Floats:
     t, scales = np.log(means) - np.log(y), y**a
     first, second = (
@@ -85,6 +93,8 @@ def tweedie_deviance(labels: Floats, means: Floats, wanted: Wanted, power: float
         gradients = _product(2.0 * (means - labels) / means, means**b)
     if "hessians" in wanted:
         hessians = _product(2.0 * (b + power * (labels / means)), means**-power)
+    if power == 1.5:
+        return Terms(_midway_deviances(labels, means), gradients, hessians)
     return Terms(_deviances(labels, means, 2.0 - power, b), gradients, hessians)
 
 

@@ -27,6 +27,7 @@ from lossd.inputs.records import Shape, check_records, same_records
 from lossd.inputs.roles import Kind, Role
 from lossd.kernel.blocks import Array, Floats
 from lossd.kernel.distribution import nonnegative_product
+from lossd.kernel.elementary import log1p
 from lossd.kernel.losses import poisson
 from lossd.kernel.losses.regression import gaussian_nll, squared_error
 from lossd.kernel.losses.terms import Terms, Wanted
@@ -140,10 +141,11 @@ class LogCosh(RegressionLoss):
     def terms(self, labels: Floats, predictions: Floats, /, wanted: Wanted) -> Terms:
         residuals = predictions - labels
         sizes = np.abs(residuals)
-        # cosh r = 1 + 2·sinh²(r/2) keeps a small error's digits. Past 20 the loss is a line.
-        curved = np.minimum(sizes, 20.0)
+        # cosh r = 1 + (eʳ − 1)²/2eʳ keeps a small error's digits. Past 20 the loss is a line.
+        curved = sizes.clip(0.0, 20.0)
+        growth = np.expm1(curved)
         return Terms(
-            np.log1p(2.0 * np.sinh(0.5 * curved) ** 2) + (sizes - curved),
+            log1p(growth * growth / (2.0 * growth + 2.0)) + (sizes - curved),
             np.tanh(residuals) if "gradients" in wanted else None,
             (1.0 / np.cosh(residuals)) ** 2 if "hessians" in wanted else None,
         )
