@@ -1,12 +1,12 @@
 """The probabilities of classes, from how often each was seen. A coin is the case of two classes."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from lossd.kernel.blocks import Array, Floats, blockwise
 from lossd.kernel.distribution import divided, nonnegative_product
-from lossd.kernel.information import Rows, entropy, measure_rows
 from lossd.kernel.losses.binary import cross_entropy_from_probabilities
 
 
@@ -23,8 +23,12 @@ def shares(counts: Floats) -> Floats:
 
 
 def max_log_likelihood(counts: Floats) -> float:
-    """Σ count·log(share), which is −n times the entropy of the shares."""
-    return 0.0 - float(counts.sum() * measure_rows(entropy, Rows(counts[None]))[0])
+    """Σ count·log(share). The largest share may round to 1, so the rest give its logarithm."""
+    ordered = np.sort(counts)
+    others, largest = ordered[ordered > 0][:-1], ordered.item(-1)
+    rest = float(others.sum())
+    of_others = others * (np.log(others) - math.log(largest + rest))
+    return float(of_others.sum()) - largest * math.log1p(rest / largest)
 
 
 def coin_log_likelihoods(successes: int, failures: int, candidates: Array) -> Floats:
