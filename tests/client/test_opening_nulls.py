@@ -1,5 +1,7 @@
 """A flat list of token scores is one document, however it travels, and only its first is null."""
 
+import json
+
 import pytest
 
 import lossd
@@ -17,6 +19,18 @@ def test_a_later_batch_may_not_open_with_one(server):
         assert client.evaluations.tokens(iter([batch]))["count"] == 2
         with pytest.raises(lossd.Error, match=r"batch 2: .* row 1: null is not a number"):
             client.evaluations.tokens(iter([batch, batch]))
+
+
+@pytest.mark.parametrize("as_files", [False, True])
+def test_a_later_batch_that_is_shaped_like_a_request_may_not_either(tmp_path, as_files):
+    def request(*scores):
+        return {"models": {"model": {"log_probabilities": scores}}}
+
+    batches = [request(None, -1.0), request(None, -3.0)]
+    for number, batch in enumerate(batches):
+        (tmp_path / f"{number}.json").write_text(json.dumps(batch))
+    with pytest.raises(lossd.Error, match=r"(batch 2|1\.json): null is not a number"):
+        lossd.evaluations.tokens(tmp_path if as_files else batches)
 
 
 def test_a_later_shard_may_not_open_with_one():

@@ -77,6 +77,11 @@ def test_a_bundle_takes_no_query():
         read_bundle(body, Selection({"unit": "nats"}), fields.json_fields(), UNLIMITED)
 
 
+def test_numpy_s_scalars_travel_as_python_s():
+    sent = {"a": [np.longdouble(0.5), np.float32(2), np.int8(3), np.True_]}
+    assert unpack(b"".join(write_bundle(sent))) == {"a": [0.5, 2, 3, True]}
+
+
 def test_a_value_that_has_no_layout_is_not_sent_as_null():
     with pytest.raises(lossd.Error, match="type complex, which cannot be sent") as refusal:
         write_bundle({"a": [1, 1j]})

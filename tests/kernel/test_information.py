@@ -120,6 +120,14 @@ def test_a_mask_drops_rows_that_are_only_padding(client):
     )
 
 
+@pytest.mark.parametrize("count", [9e29, 1e40])
+def test_a_speck_beside_huge_counts_is_still_possible(client, count):
+    p, q = [0.8, 0.1, 0.1], [count, count, 1e-290]
+    with mpmath.workdps(50):
+        expected = oracles.kl(oracles.divided(p), oracles.divided(q))
+    assert_close(measure(client, "kl-divergence", p=p, q_counts=q)["mean"], expected)
+
+
 def test_counts_may_be_huge_or_need_a_pseudocount(client):
     assert_close(measure(client, "entropy", p_counts=[1e308, 1e308])["mean"], np.log(2))
     assert_close(measure(client, "entropy", p_counts=[0, 0], pseudocount=1)["mean"], np.log(2))

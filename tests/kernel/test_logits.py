@@ -59,7 +59,9 @@ def test_kl_keeps_its_digits_for_nearly_identical_models(offset, spread):
 
 
 @pytest.mark.parametrize("dtype", [bfloat16, np.float16])
-@pytest.mark.parametrize("offsets", [[-130, -100], [900, 900], [0, 900], [-3e4, -3e4]])
+@pytest.mark.parametrize(
+    "offsets", [[-130, -100], [-290, -290], [900, 900], [0, 900], [-3e4, -3e4]]
+)
 def test_halves_far_from_zero_match_scipy(dtype, offsets):
     rng = np.random.default_rng(3)
     models = (9 * rng.normal(size=(2, 2, 50)) + np.c_[offsets]).astype(dtype)
@@ -68,6 +70,13 @@ def test_halves_far_from_zero_match_scipy(dtype, offsets):
     figures = score(models, [0, 0])
     np.testing.assert_allclose(figures.losses, -logs[..., 0], rtol=1e-13, atol=1e-15)
     np.testing.assert_allclose(figures.kl, (np.exp(logs[0]) * (logs[0] - logs)).sum(-1), rtol=1e-9)
+
+
+@pytest.mark.parametrize("offset", [280, 1e9, 1e15])
+def test_a_huge_offset_of_one_model_leaves_kl_alone(offset):
+    other = np.array([[0.3, 1.1, -0.7]], bfloat16)
+    kl = score([np.full((1, 3), offset, bfloat16), other], [0]).kl[1, 0]
+    assert kl == pytest.approx(exact_kl([0, 0, 0], other[0]), rel=3e-11)
 
 
 def test_the_same_distribution_diverges_by_nothing():

@@ -45,6 +45,8 @@ def write_bundle(values: Mapping[str, Any]) -> list[Chunk]:
 
 
 def _as_json(tree: Any, value: Any) -> Any:
+    if isinstance(value, np.floating):
+        return float(value)
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
     if isinstance(value, Mapping):

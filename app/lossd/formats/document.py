@@ -25,10 +25,6 @@ class Selection(NamedTuple):
     """Each field that is to come from the table, with a column's name or a pattern, in order."""
 
 
-class LaterSelection(Selection):
-    """That for a part of a data set which other rows came before."""
-
-
 class Document(NamedTuple):
     values: dict[str, Any]
     """Field names to arrays, `Names` and options, ready for the request's schema."""

@@ -27,6 +27,13 @@ class Continued(Flawed):
     """A column of a later batch of a data set. If it is flat, its document began before it."""
 
 
+def continued(value: Any, depth: int = 3) -> Any:
+    """A request's values as those of a later batch. The deepest are a model's."""
+    if isinstance(value, dict) and depth:
+        return {name: continued(member, depth - 1) for name, member in value.items()}
+    return Continued(**vars(value)) if isinstance(value, Flawed) else value
+
+
 def _without_opening_nulls(column: Flawed) -> Flawed:
     """An echoed prompt's first token has no log-probability, for nothing came before it."""
     values = column.values

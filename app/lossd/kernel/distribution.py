@@ -127,8 +127,9 @@ class Distribution:
             # Extreme counts would overflow or underflow a sum. An empty row has no weight in any
             # result, but must not put NaN in one.
             top, total = distribution._top, distribution.total
-            is_extreme = (total > _HUGE) | ((total < 1 / _HUGE) & (top > 0))
-            distribution = cls(masses / np.where(is_extreme, top, 1.0) + (top == 0))
+            is_tiny = (total < 1 / _HUGE) & (top > 0)
+            scales = np.select([top > _HUGE, is_tiny], [top / _HUGE, top], 1.0)
+            distribution = cls(masses / scales + (top == 0))
         # A row that sums to 1 but for rounding stays as it is, so equal probabilities give equal
         # losses, and 0.7 stays on its calibration bin's edge.
         is_whole = np.abs(distribution.total - 1.0) < 1e-15

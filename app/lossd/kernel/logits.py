@@ -20,6 +20,8 @@ _LEAST_CENTRED = 1e-8
 
 # Rows whose largest logit is no further from 0 than this need no shift to stay in range.
 _MODERATE = 40.0
+# 16-bit logits stay as they are up to this many times that. Further out, their gaps would round.
+_SHIFTS = 7
 
 _BLOCK_LOGITS = 2**17
 _CACHE_LINE = 64
@@ -80,7 +82,7 @@ class _Softmax:
         tops = self._starts[:rows] + self.top
         self.peak = self.logits.take(tops)
         # Shifts are few, so that each one's table is used again.
-        shift = float(np.rint(self.peak[0] / _MODERATE) * _MODERATE)
+        shift = float(np.rint(self.peak[:1] / _MODERATE).clip(-_SHIFTS, _SHIFTS)[0] * _MODERATE)
         if is_half(logits) and highest(abs(self.peak - shift)) <= _MODERATE:
             exponentials(logits, shift, self.masses)
         else:

@@ -4,11 +4,10 @@ import io
 import re
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from copy import copy
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,6 +24,7 @@ from lossd.formats.binding.classes import Doubts
 from lossd.formats.document import Document, Selection
 from lossd.formats.files import read_batches, read_file
 from lossd.formats.source import Source, listed
+from lossd.inputs.documents import continued
 from lossd.inputs.names import folded
 from lossd.inputs.origin import ColumnsUsed, Origin
 from lossd.inputs.roles import Fields
@@ -153,12 +153,6 @@ class BatchReader:
         """Whether the columns are chosen, and none still waits for a label to show it a class."""
         return self.columns_used is not None and not self._doubts
 
-    def rewound(self) -> Self:
-        """A reader that keeps these choices, for the table that opens the data set."""
-        reader = copy(self)
-        reader._selection = Selection(*self._selection)
-        return reader
-
     def batches(self, table: Any) -> Generator[Batch]:
         # `enumerate` would keep each part while the next is made.
         parts, numbers = _parts(table), count(1)
@@ -185,21 +179,23 @@ class BatchReader:
             with place.in_errors():
                 if (document := next(documents, None)) is None:
                     return
-                if not self._admit(document, place):
+                if (batch := self._admitted(document, place)) is None:
                     continue
             first_row += Columns(document.values, self._operation).row_count
-            yield Batch(*document, place)
+            yield batch
 
-    def from_table(self, table: Any, name: str, is_borrowed: bool = False) -> Iterator[Batch]:
-        """One batch, or none if the table has no rows."""
+    def from_table(
+        self, table: Any, name: str, is_borrowed: bool = False, opens: bool = False
+    ) -> Iterator[Batch]:
+        """One batch, or none if the table has no rows. `opens` is for reading the first again."""
         if getattr(table, "shape", ())[:1] == (0,):
             return
         place, binder = Place(name, options=self._options), partial(self._bind, Path())
         with place.in_errors():
             document = read_table(table, self._selection, self._operation, binder)
-            if not self._admit(document, place):
+            if (batch := self._admitted(document, place, opens)) is None:
                 return
-        yield Batch(*document, place, is_borrowed)
+        yield batch._replace(is_borrowed=is_borrowed)
 
     def finish(self) -> None:
         """Refuse what only the whole data set shows."""
@@ -215,19 +211,22 @@ class BatchReader:
         sources = map(partial(with_partition, path, selection), sources)
         return bind_batches(sources, selection, fields, self._doubts)
 
-    def _admit(self, document: Document, place: Place) -> bool:
-        """Whether it has rows to score."""
+    def _admitted(self, document: Document, place: Place, opens: bool = False) -> Batch | None:
+        """None if it has no rows to score."""
         self.is_partial |= asks_for_state(document.values)
         if Columns(document.values, self._operation).lengths == {0}:
             if self.columns_used is None:
                 self._doubts.clear()
-            return False
-        used = Batch(*document).columns_used()
+            return None
+        batch = Batch(*document, place)
+        used = batch.columns_used()
         if self.columns_used is None:
             self.columns_used, self._first, self._options = used, Place(place.name), frozenset()
             self._selection = settled(self._selection, self._operation.file_fields(), document)
+        elif not opens:
+            batch = batch._replace(values=continued(batch.values))
         _check_alike(self.columns_used.get("columns", {}), used.get("columns", {}))
-        return True
+        return batch
 
 
 def _check_alike(first: Mapping[str, Any], later: Mapping[str, Any]) -> None:

@@ -26,10 +26,10 @@ def score_partitions(call: Call) -> dict[str, Any]:
     total, used = Total(), reader.columns_used
     if used is None:
         return total.answer(reader.is_partial, used)
-    tallies = []
-    for number, partition in enumerate(_only_used(frame, used).to_delayed()):
-        own = reader.rewound() if number == first else reader
-        tallies.append(delayed(partial(_tally, call.operation, own, number))(partition))
+    tallies = [
+        delayed(partial(_tally, call.operation, reader, number, number == first))(partition)
+        for number, partition in enumerate(_only_used(frame, used).to_delayed())
+    ]
     while len(tallies) > 1:
         starts = range(0, len(tallies), _TALLIES_PER_MERGE)
         tallies = [delayed(_merged)(*tallies[at : at + _TALLIES_PER_MERGE]) for at in starts]
@@ -51,9 +51,9 @@ def _settled(reader: BatchReader, number: int, partition: Any) -> BatchReader:
 
 
 def _tally(
-    operation: type[Operation], reader: BatchReader, number: int, partition: Any
+    operation: type[Operation], reader: BatchReader, number: int, opens: bool, partition: Any
 ) -> Tally | None:
-    for batch in reader.from_table(partition, f"partition {number}"):
+    for batch in reader.from_table(partition, f"partition {number}", opens=opens):
         tally = tally_of(operation, batch)
         tally.compact()
         return tally

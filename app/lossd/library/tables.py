@@ -64,7 +64,7 @@ def _without_keywords(
     for name in options.keys() & selection.options.keys():
         raise InvalidError("is given both as a keyword and in the mapping", name)
     rest = {name: table[name] for name in table if name not in keywords}
-    return rest, type(selection)({**options, **selection.options}, columns + selection.columns)
+    return rest, Selection({**options, **selection.options}, columns + selection.columns)
 
 
 def _as_frame(table: Any) -> Source | None:

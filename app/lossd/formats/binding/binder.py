@@ -9,7 +9,7 @@ from lossd.formats.binding.choice import Choice, classes_field, has_one_label
 from lossd.formats.binding.columns import ColumnReader
 from lossd.formats.binding.patterns import order_like
 from lossd.formats.binding.plan import EVERY_CLASS, make_plan
-from lossd.formats.document import Document, LaterSelection, Selection
+from lossd.formats.document import Document, Selection
 from lossd.formats.options import READER_OPTIONS
 from lossd.formats.source import Budget, Reading, Source, listed
 from lossd.inputs.flaws import ReadColumn
@@ -58,7 +58,7 @@ def settled(selection: Selection, fields: Fields, document: Document) -> Selecti
     """The selection for the later parts of a data set, which take the columns that this took."""
     field = field_of(Kind.CLASSES, fields) or ""
     chosen = {field: document.values[field]} if field in document.values else {}
-    return LaterSelection({**selection.options, **chosen}, selection.columns)
+    return Selection({**selection.options, **chosen}, selection.columns)
 
 
 class _Binding:
@@ -72,9 +72,7 @@ class _Binding:
         places = plan.places
         if source.first_row:
             places = replace(places, first_row=source.first_row)
-        is_later = isinstance(selection, LaterSelection)
-        self._reader = ColumnReader(source, places, Budget(limits), is_later=is_later)
-        self._fields = fields
+        self._reader, self._fields = ColumnReader(source, places, Budget(limits)), fields
         self._choices, self._values = places.choices, {**options, **places.numbers}
         self.doubts: classes.Doubts = {}
         if plan.table_field:

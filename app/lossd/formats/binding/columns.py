@@ -8,7 +8,6 @@ from lossd.errors import InvalidError
 from lossd.formats.binding.choice import Choice
 from lossd.formats.binding.places import Places
 from lossd.formats.source import Budget, Reading, Source
-from lossd.inputs.documents import Continued
 from lossd.inputs.flaws import Flawed, ReadColumn, index_of, rectangular, side_by_side, values_of
 from lossd.inputs.names import Column, Names, taken
 from lossd.inputs.ragged import Ragged
@@ -17,11 +16,10 @@ lazy from lossd.formats.tables.utf8 import first_unreadable, not_text
 
 
 class ColumnReader:
-    __slots__ = ("_budget", "_is_later", "_matrices", "_read", "places", "source")
+    __slots__ = ("_budget", "_matrices", "_read", "places", "source")
 
-    def __init__(self, source: Source, places: Places, budget: Budget, *, is_later: bool) -> None:
+    def __init__(self, source: Source, places: Places, budget: Budget) -> None:
         self.source, self.places, self._budget = source, places, budget
-        self._is_later = is_later
         self._read: dict[tuple[int, Reading], ReadColumn] = {}
         self._matrices: dict[tuple[int, ...], Array | None] = {}
 
@@ -52,8 +50,6 @@ class ColumnReader:
             column = self._take(choice, 0)
             if choice.role.has_class_axis:
                 self._check_class_axis(choice, column)
-            if self._is_later and isinstance(column, Flawed):
-                return Continued(**vars(column))
             return column
         if not choice.role.keeps_names and (matrix := self.matrix(choice)) is not None:
             self._budget.spend_numbers(matrix.size)
