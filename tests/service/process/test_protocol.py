@@ -5,6 +5,7 @@ import re
 from functools import partial
 from unittest.mock import Mock
 
+import pytest
 import uvicorn
 from uvicorn.server import ServerState
 
@@ -108,16 +109,104 @@ def test_a_small_success_needs_no_task_and_is_the_same_answer(monkeypatch):
     assert varying.sub(b"", plain) == varying.sub(b"", closing)
 
 
+def connected():
+    """A protocol on a mock connection, and the server's tasks."""
+    transport = Mock(get_extra_info=lambda *_: None, is_closing=lambda: False)
+    state = ServerState()
+    protocol = ShortcutProtocol(
+        stall_seconds=60, config=configured(), server_state=state, app_state={}
+    )
+    protocol.connection_made(transport)
+    return protocol, transport, state.tasks
+
+
+def posted(first_line=f"POST {PATH} HTTP/1.1", headers="host: lossd\r\n"):
+    return f"{first_line}\r\n{headers}content-length: {len(SMALL)}\r\n\r\n".encode() + SMALL
+
+
+@pytest.mark.parametrize(
+    ("first_line", "headers", "start"),
+    [
+        (f"POST {PATH}?unit=bits HTTP/1.1", "host: a\r\n", b'HTTP/1.1 200 .*"cost":1.0,'),
+        (f"POST {PATH}?unit=bits#a HTTP/1.1", "host: a\r\n", b'HTTP/1.1 200 .*"cost":1.0,'),
+        (f"POST {PATH} HTTP/1.0", "host: a\r\nconnection: keep-alive\r\n", b".*connection: close"),
+        (f"POST {PATH} HTTP/1.1", "", b"HTTP/1.1 400"),
+        (f"POST {PATH} HTTP/1.1", "host: a\r\nhost: b\r\n", b"HTTP/1.1 400"),
+        (f"PUT {PATH} HTTP/1.1", "host: a\r\n", b"HTTP/1.1 405"),
+    ],
+)
+def test_a_head_means_what_it_does_to_uvicorn(first_line, headers, start):
+    (answer,) = read_until_closed(posted(first_line, headers))
+    assert re.match(start, answer, re.DOTALL)
+
+
+def test_of_many_requests_in_a_packet_only_the_first_is_answered_at_once():
+    async def main():
+        protocol, transport, tasks = connected()
+        protocol.data_received(posted() * 2)
+        protocol.data_received(posted())  # It must wait its turn behind the second.
+        return transport.writelines.call_count, len(tasks), len(protocol.pipeline)
+
+    assert asyncio.run(main()) == (1, 1, 1)
+
+
+@pytest.mark.parametrize("event", ["wait", "shutdown", "hang-up", "drain", "full", "closing"])
+def test_a_request_that_cannot_be_answered_at_once_is_started(event):
+    async def main():
+        protocol, transport, tasks = connected()
+        protocol.data_received(posted()[:-1])
+        assert not tasks
+        match event:
+            case "wait":
+                await asyncio.sleep(0.05)
+            case "shutdown":
+                protocol.shutdown()
+            case "hang-up":
+                protocol.connection_lost(OSError())
+            case "drain":
+                protocol.retire(1)
+                protocol.data_received(posted()[-1:])
+            case "closing":
+                transport.is_closing = lambda: True
+                protocol.data_received(posted()[-1:])
+            case "full":
+                protocol.pause_writing()
+                protocol.data_received(posted()[-1:])
+                protocol.resume_writing()
+        return len(tasks), transport.writelines.called, transport.close.called
+
+    assert asyncio.run(main()) == (1, False, False)
+
+
+def test_a_client_that_waits_to_be_told_to_continue_is_not_kept_waiting():
+    async def main():
+        protocol, _, tasks = connected()
+        head = posted(headers="host: lossd\r\nexpect: 100-continue\r\n").removesuffix(SMALL)
+        protocol.data_received(head)
+        return len(tasks)
+
+    assert asyncio.run(main()) == 1
+
+
+def test_a_connection_that_keeps_asking_is_not_idle():
+    async def main():
+        protocol, transport, _ = connected()
+        seen = protocol.headers
+        protocol.data_received(posted())
+        protocol._check_idle(seen)
+        assert not transport.close.called
+        protocol._check_idle(protocol.headers)
+        assert transport.close.called
+
+    asyncio.run(main())
+
+
 def test_a_body_past_the_unread_limit_stops_the_reading_and_starts_its_request():
     async def after_receiving(size):
-        transport, state = Mock(get_extra_info=lambda *_: None), ServerState()
-        protocol = ShortcutProtocol(
-            stall_seconds=60, config=configured(), server_state=state, app_state={}
-        )
-        protocol.connection_made(transport)
+        protocol, transport, tasks = connected()
         head = f"POST {PATH} HTTP/1.1\r\nhost: lossd\r\ncontent-length: {size + 1}\r\n\r\n"
         protocol.data_received(head.encode() + bytes(size))
-        return transport.pause_reading.called, bool(state.tasks)
+        return transport.pause_reading.called, bool(tasks)
 
     assert asyncio.run(after_receiving(MOST_UNREAD_BYTES)) == (False, False)
     assert asyncio.run(after_receiving(MOST_UNREAD_BYTES + 1)) == (True, True)

@@ -4,10 +4,9 @@ FastAPI's middleware, routing and dependencies cost more than a small request's 
 """
 
 from asyncio import CancelledError
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from time import perf_counter
-from typing import Any
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -77,17 +76,16 @@ class Gateway:
         return scope
 
     def answer_at_once(
-        self, scope: Mapping[str, Any], body: Body
+        self, path: str, query: bytes, headers: Headers, body: Body
     ) -> tuple[str, Sequence[Chunk]] | None:
-        """The type and bytes of the answer to a whole request, if it is an instant success."""
-        pipeline = self._pipelines.get(scope["path"])
-        if pipeline is None or scope["method"] != "POST":
+        """The type and bytes of the answer to a whole POST, if it is an instant success."""
+        if (pipeline := self._pipelines.get(path)) is None:
             return None
         started, allowance = perf_counter(), self._admission.instant.allowance
         try:
-            formats = self._formats(pipeline, dict(scope["headers"]))
+            formats = self._formats(pipeline, dict(headers))
             allowance.limits.check_bytes(len(body))
-            chunks, records = pipeline.answer(body, scope["query_string"], formats, allowance)
+            chunks, records = pipeline.answer(body, query, formats, allowance)
         except Exception:
             return None  # It is served again in the ordinary way, which refuses or queues it.
         self._meter.begin()

@@ -56,13 +56,16 @@ class Protocol(HttpToolsProtocol):
         super().connection_made(transport)
         self._socket = transport
         self.transport = self._holder = _Transport(transport, self._close)  # type: ignore[assignment]
-        self._check_idle(last_cycle=object())
+        self._check_idle(last_headers=object())
 
     def connection_lost(self, exc: Exception | None) -> None:
         super().connection_lost(exc)
         self._closing_timer.cancel()
 
     def data_received(self, data: bytes | memoryview) -> None:
+        self._parse(data)
+
+    def _parse(self, data: bytes | memoryview) -> None:
         while not self._is_lingering:
             try:
                 self.parser.feed_data(data)
@@ -90,7 +93,7 @@ class Protocol(HttpToolsProtocol):
         lines += [b"%b: %b" % header for header in self.headers if header[0] != b"upgrade"]
         self.parser = HttpRequestParser(self)
         self.parser.set_dangerous_leniencies(lenient_data_after_close=True)  # As uvicorn does.
-        self.data_received(b"\r\n".join([*lines, b"", b""]))
+        self._parse(b"\r\n".join([*lines, b"", b""]))
 
     def _refuse_head(self) -> None:
         message = "Invalid HTTP request received."
@@ -123,18 +126,19 @@ class Protocol(HttpToolsProtocol):
         if not self._socket.is_closing():
             self.flow.resume_reading()
             if self.pipeline:
-                super()._start_asgi_task(*self.pipeline.pop())
+                self._start_asgi_task(*self.pipeline.pop())
 
-    def _check_idle(self, last_cycle: object) -> None:
+    def _check_idle(self, last_headers: object) -> None:
         """Close a connection that has been idle since the last check.
 
-        uvicorn sets and cancels a timer for every request, and sets none before the first.
+        uvicorn sets and cancels a timer for every request, and sets none before the first. Each
+        request has its own list of headers, which shows whether another has begun.
         """
         is_idle = self.cycle is None or self.cycle.response_complete
-        if is_idle and self.cycle is last_cycle:
+        if is_idle and self.headers is last_headers:
             self._socket.close()
         else:
-            seen = self.cycle if is_idle else object()
+            seen = self.headers if is_idle else object()
             wait = self.timeout_keep_alive
             self._closing_timer = self.loop.call_later(wait, self._check_idle, seen)
 

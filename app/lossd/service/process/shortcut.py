@@ -1,19 +1,24 @@
-"""Answer a small request straight from the connection, with no task and no ASGI messages.
+"""Answer a small request straight from the connection, before uvicorn has made a request of it.
 
-They are a quarter of what a small request costs. Only a success takes this way: any other request
-is started as uvicorn would have started it, so every refusal is still made in one place.
+Its objects, its task and the ASGI messages are a third of what a small request costs. Only a
+success takes this way. Any other request is handed over to uvicorn as it came, so every refusal is
+still made in one place.
 """
 
+import re
 from asyncio import TimerHandle
+from time import monotonic
 from typing import Any
 
-from uvicorn.protocols.http.httptools_impl import STATUS_LINE, RequestResponseCycle
+from uvicorn.protocols.http.httptools_impl import STATUS_LINE
 
 from lossd.service.http.gateway import Gateway
 from lossd.service.process.protocol import MOST_UNREAD_BYTES, Protocol
 
 # Many clients send a body just after its headers, in another packet.
 _BODY_WAIT_SECONDS = 0.002
+# Nothing in it needs decoding, and uvicorn would find nothing to refuse.
+_PLAIN_URL = re.compile(rb"/[-\w/]{,200}(?:\?[!$-~]{,2000})?").fullmatch
 _HEAD = STATUS_LINE[200] + b"%bcontent-type: %b\r\ncontent-length: %d\r\n\r\n"
 
 
@@ -23,44 +28,86 @@ class ShortcutProtocol(Protocol):
         # Middleware, such as that for CORS, and the access log must see every request.
         is_bare = isinstance(self.app, Gateway) and not self.access_log
         self._gateway: Gateway | None = self.app if is_bare else None
-        self._unstarted: RequestResponseCycle | None = None
+        self._held: list[bytes] | None = None
+        """The body so far of a request that uvicorn has not been told of."""
         self._body_wait: TimerHandle | None = None
-
-    def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
-        """uvicorn calls this as soon as it has the headers."""
-        self._unstarted = cycle
+        self._may_hold = False
 
     def data_received(self, data: bytes | memoryview) -> None:
-        super().data_received(data)
-        cycle = self._unstarted
-        if cycle is None:
+        self._may_hold = self._gateway is not None
+        self._parse(data)
+        if self._held is None:
             return
-        if not cycle.more_body:
-            self._start(cycle, may_answer=True)
-        elif len(cycle.body) > MOST_UNREAD_BYTES or cycle.waiting_for_100_continue:
-            self._start(cycle)
+        if sum(map(len, self._held)) > MOST_UNREAD_BYTES:
+            self._hand_over()
         elif self._body_wait is None:
-            self._body_wait = self.loop.call_later(_BODY_WAIT_SECONDS, self._start, cycle)
+            self._body_wait = self.loop.call_later(_BODY_WAIT_SECONDS, self._hand_over)
 
-    def _start(self, cycle: RequestResponseCycle, may_answer: bool = False) -> None:
-        self._unstarted = None
-        if self._body_wait:
-            self._body_wait.cancel()
-            self._body_wait = None
-        if not (may_answer and self._answer(cycle)):
-            super()._start_asgi_task(cycle, self.app)
+    def on_headers_complete(self) -> None:
+        if self._may_hold and self._is_ordinary():
+            # Once a read: many requests in one packet would keep the loop from other clients.
+            self._held, self._may_hold = [], False
+        else:
+            super().on_headers_complete()
 
-    def _answer(self, cycle: RequestResponseCycle) -> bool:
-        # While the server drains, no request is kept alive, and uvicorn must say so and close.
-        is_open = cycle.keep_alive and not (self.flow.write_paused or self._socket.is_closing())
-        answer = is_open and self._gateway and self._gateway.answer_at_once(cycle.scope, cycle.body)
+    def _is_ordinary(self) -> bool:
+        """Whether uvicorn would start the request at once, and keep the connection afterwards."""
+        parser = self.parser
+        return (
+            parser.get_method() == b"POST"
+            and parser.get_http_version() == "1.1"
+            and parser.should_keep_alive()
+            and not (parser.should_upgrade() or self.expect_100_continue)
+            and [name for name, _ in self.headers].count(b"host") == 1
+            and (self.cycle is None or self.cycle.response_complete)
+            and _PLAIN_URL(self.url) is not None
+        )
+
+    def on_body(self, body: bytes) -> None:
+        if self._held is None:
+            super().on_body(body)
+        else:
+            self._held.append(body)
+
+    def on_message_complete(self) -> None:
+        if self._held is not None and self._answer(b"".join(self._held)):
+            self._let_go()
+        else:
+            self._hand_over()
+            super().on_message_complete()
+
+    def _answer(self, body: bytes) -> bool:
+        # While the server drains, uvicorn must say that the connection closes, and close it.
+        if self.flow.write_paused or self._socket.is_closing() or monotonic() >= self.deadline:
+            return False
+        path, _, query = self.url.partition(b"?")
+        gateway = self._gateway
+        answer = gateway and gateway.answer_at_once(path.decode(), query, self.headers, body)
         if not answer:
             return False
         media_type, chunks = answer
-        date = b"".join([b"%b: %b\r\n" % header for header in cycle.default_headers])
+        date = b"".join([b"%b: %b\r\n" % header for header in self.server_state.default_headers])
         head = _HEAD % (date, media_type.encode(), sum(map(len, chunks)))
         self._socket.writelines([head, *chunks])
-        cycle.response_started = cycle.response_complete = True
-        cycle.body = bytearray()  # The connection keeps its last request.
-        self.on_response_complete()
         return True
+
+    def _hand_over(self) -> None:
+        if (held := self._held) is not None:
+            self._let_go()
+            super().on_headers_complete()
+            for piece in held:
+                super().on_body(piece)
+
+    def _let_go(self) -> None:
+        self._held = None
+        if self._body_wait:
+            self._body_wait.cancel()
+            self._body_wait = None
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._hand_over()
+        super().connection_lost(exc)
+
+    def shutdown(self) -> None:
+        self._hand_over()
+        super().shutdown()
