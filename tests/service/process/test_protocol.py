@@ -178,6 +178,20 @@ def test_a_request_that_cannot_be_answered_at_once_is_started(event):
     assert asyncio.run(main()) == (1, False, False)
 
 
+def test_a_url_that_uvicorn_refuses_is_not_answered():
+    (answer,) = read_until_closed(posted(f"POST {PATH}?unit=bits{'&' * 70_000} HTTP/1.1"))
+    assert answer.endswith(b"by a pattern, such as logit_*.")
+
+
+def test_an_offer_to_upgrade_does_not_lose_the_shortcut():
+    async def main():
+        protocol, transport, tasks = connected()
+        protocol.data_received(posted(headers="host: a\r\nconnection: upgrade\r\nupgrade: h2c\r\n"))
+        return transport.writelines.call_count, len(tasks)
+
+    assert asyncio.run(main()) == (1, 0)
+
+
 def test_a_client_that_waits_to_be_told_to_continue_is_not_kept_waiting():
     async def main():
         protocol, _, tasks = connected()
