@@ -44,5 +44,5 @@ func main() {
 		Labels: labels, Models: map[string]lossd.BinaryModel{"new": {Logits: logits}},
 	}
 	report := must(client.EvaluationsAPI.EvaluateBinary(ctx).EvaluateBinary(records).Execute())
-	fmt.Println(*report.Models["new"].Cost.Float64)
+	fmt.Println(*report.GetModels()["new"].Cost.Float64)
 }
