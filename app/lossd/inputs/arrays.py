@@ -23,7 +23,7 @@ from lossd.inputs.flaws import (
 from lossd.inputs.names import BLANK, Column, Names, blanks, name_at, name_of, renamed
 from lossd.inputs.ragged import Ragged
 from lossd.inputs.roles import Kind, Role
-from lossd.kernel.blocks import Array, Floats, extent
+from lossd.kernel.blocks import Array, Floats, is_within
 from lossd.limits import MAX_RANK
 
 _LARGEST = sys.float_info.max
@@ -115,8 +115,7 @@ class Domain:
         return replace(flawed, values=mended) if flawed.is_flawed.any() else mended
 
     def _holds(self, values: Array) -> bool:
-        least, greatest = extent(values)
-        return self.low <= least and greatest <= self.high
+        return is_within(values, self.low, self.high)
 
     def _describe(self, value: float) -> str:
         if math.isnan(value):

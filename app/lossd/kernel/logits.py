@@ -81,9 +81,7 @@ class _Softmax:
         np.copyto(self.logits, singles)
         tops = self._starts[:rows] + self.top
         self.peak = self.logits.take(tops)
-        # Shifts are few, so that each one's table is used again.
-        shift = float(np.rint(self.peak[:1] / _MODERATE).clip(-_SHIFTS, _SHIFTS)[0] * _MODERATE)
-        if is_half(logits) and highest(abs(self.peak - shift)) <= _MODERATE:
+        if is_half(logits) and (shift := self._common_shift()) is not None:
             exponentials(logits, shift, self.masses)
         else:
             self._keep_in_range(tops)
@@ -94,6 +92,11 @@ class _Softmax:
         others = self.masses.sum(axis=1)
         self.masses.put(tops, largest)
         self.total, self.top_loss = largest + others, np.log1p(others / largest)
+
+    def _common_shift(self) -> float | None:
+        """One that suits every row, if there is one. They are few, so each table is used again."""
+        shift = float(np.rint(self.peak[:1] / _MODERATE).clip(-_SHIFTS, _SHIFTS)[0] * _MODERATE)
+        return shift if highest(abs(self.peak - shift)) <= _MODERATE else None
 
     def _keep_in_range(self, tops: Array) -> None:
         if not highest(abs(self.peak)) <= _MODERATE:
